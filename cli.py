@@ -1,0 +1,80 @@
+"""labelmill's command line."""
+
+import io
+import signal
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from pipeline import __version__
+from pipeline.commands import asking, demo, loading, registry, scoring, training, upkeep
+from pipeline.commands.display import warn
+from pipeline.commands.options import WarehousePath, with_shared_options
+from warehouse.errors import UserError
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "The main job": [demo.demo, loading.load, training.train, scoring.score, asking.sql],
+    "Look": [asking.status, asking.models, asking.report, asking.explain, scoring.drift],
+    "Improve": [training.check, training.compare, training.recipes, loading.review, loading.label],
+    "Models": [registry.promote, registry.rollback, registry.export, registry.import_],
+    "Upkeep": [upkeep.verify, upkeep.forget, upkeep.prune, upkeep.share],
+}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(
+            with_shared_options(command)
+        )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"labelmill {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def labelmill(
+    folder: WarehousePath = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Sort texts into classes in batches, and keep every answer in a DuckDB warehouse."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit code."""
+    try:
+        app(arguments, prog_name="labelmill", obj=arguments)
+    except SystemExit as end:
+        return int(end.code or 0)
+    except Exception as error:
+        from warehouse.store import is_disk_trouble, was_interrupted
+
+        if was_interrupted(error):
+            return 130
+        if not isinstance(error, UserError) and not is_disk_trouble(error):
+            raise
+        warn(f"Error: {error}")
+        return 1
+    return 0
+
+
+def main() -> None:
+    # Stopping a service should wind a run down as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

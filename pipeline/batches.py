@@ -1,0 +1,53 @@
+"""Cuts work into batches of about equal bytes, and runs them on all cores, in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count, pairwise
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+BATCH_BYTES = 2_000_000
+# Even an empty text costs a row of scores.
+_ROW_BYTES = 16
+
+
+def slices(text_bytes: pl.Series, batch_bytes: int = BATCH_BYTES) -> list[slice]:
+    """Runs of rows that hold about `batch_bytes` of text each, given each row's size."""
+    ends = np.cumsum(text_bytes.to_numpy() + _ROW_BYTES, dtype=np.int64)
+    if not len(ends):
+        return []
+    cuts = np.searchsorted(ends, np.arange(batch_bytes, ends[-1], batch_bytes))
+    return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(ends)}))]
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES
+) -> Iterator[Result]:
+    """Like `map`, but on threads, and never more than a few items ahead of the consumer."""
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make the next items on another thread while the consumer works on this one."""
+    for item in in_parallel(lambda _: next(items, None), count(), threads=1):
+        if item is None:
+            return
+        yield item

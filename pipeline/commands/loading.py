@@ -1,0 +1,127 @@
+"""load, review and label: getting documents and their labels in."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from pipeline.commands.display import counted, print_json, print_table, say, warn
+from pipeline.commands.options import AsJson, Task
+from pipeline.load.options import LoadOptions, Split
+from pipeline.read.options import ReadOptions
+
+if TYPE_CHECKING:
+    from pipeline.load.loading import Loaded
+    from warehouse.store import Warehouse
+
+
+def load(
+    warehouse: "Warehouse",
+    load_options: LoadOptions,
+    task: Task,
+    paths: Annotated[
+        list[Path], Argument(help="Files or folders, or - for standard input.", show_default=False)
+    ],
+    split: Annotated[
+        Split | None, Option(help="Default: train for labelled rows, and new for the rest.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be loaded, and store nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put texts in a task."""
+    from pipeline.load import loading
+
+    files = loading.load(
+        warehouse, task, paths, replace(load_options, split=split), dry_run=dry_run
+    )
+    if as_json:
+        print_json(files)
+    else:
+        for file in files:
+            show_loaded(file)
+    if dry_run:
+        warn("This was a dry run: nothing was stored.")
+
+
+def show_loaded(file: "Loaded") -> None:
+    reading = dict(file.reading)
+    header = reading.pop("header_line", None)
+    facts = [str(reading.pop("format"))]
+    facts += [
+        f"{key} {value!r}" if value in {",", ";", "|"} else f"{key} {value}"
+        for key, value in reading.items()
+        if key != "quotes"
+    ]
+    facts += ["quotes are plain text"] * (reading.get("quotes") is False)
+    if header is not None:
+        facts.append(f"header on line {header}" if header else "no header")
+    label = f"{file.label} ({counted(file.classes, 'class')})" if file.label else "none"
+    say(file.source)
+    say(f"  read as  {', '.join(facts)}")
+    say(
+        f"  columns  text: {' + '.join(file.text)}; label: {label}"
+        + (f"; id: {file.id}" if file.id else "")
+    )
+    counts = f"{file.loaded:,} loaded, {file.known:,} already known, {file.rejected:,} rejected"
+    counts += f", {file.forgotten:,} forgotten" if file.forgotten else ""
+    blank = f"; {counted(file.blank_lines, 'blank line')} skipped" if file.blank_lines else ""
+    split = f"; split: {' and '.join(file.splits)}" if file.loaded else ""
+    say(f"  rows     {file.rows:,}: {counts}{split}{blank}")
+    for note in file.notes:
+        warn(f"  {note}")
+    if file.sample is not None:
+        print_table(file.sample, "First rows")
+
+
+def review(
+    warehouse: "Warehouse",
+    task: Task,
+    output: Annotated[Path, Option(metavar="FILE", help="The sheet to write.")] = Path(
+        "review.csv"
+    ),
+    limit: Annotated[int, Option(min=1, help="The most rows to write.")] = 500,
+    as_json: AsJson = False,
+) -> None:
+    """Write the texts most worth a person's look, for a spreadsheet."""
+    from pipeline.audit.corrections import write_review
+
+    rows = write_review(warehouse, task, output, limit)
+    if as_json:
+        return print_json({"file": str(output), "rows": rows})
+    say(f"Wrote {counted(rows, 'row')} to {output}.")
+    if rows:
+        say(
+            f"Fill in its label column, then run: {shlex.join(['labelmill', 'label', task, str(output)])}"
+        )
+
+
+def label(
+    warehouse: "Warehouse",
+    read_options: ReadOptions,
+    task: Task,
+    path: Annotated[
+        Path,
+        Argument(
+            help="A sheet from review, or any table with doc_id and label.", show_default=False
+        ),
+    ],
+    new_classes: Annotated[
+        bool, Option("--new-classes", help="Allow labels that the task has not had.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take corrected labels back."""
+    from pipeline.audit.corrections import take_labels
+
+    result = take_labels(warehouse, task, path, read_options, new_classes=new_classes)
+    if as_json:
+        return print_json(result)
+    say(
+        f"{counted(result.changed, 'label')} set, {result.confirmed:,} confirmed, {result.blank:,} left blank."
+    )
+    if result.new_classes:
+        say(f"New classes: {', '.join(result.new_classes)}.")

@@ -1,0 +1,110 @@
+"""promote, rollback, export and import: which model is in production, and moving one."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from pipeline.commands.display import print_json, say
+from pipeline.commands.options import GATE_TRIPPED, AsJson, ModelId, Task
+
+if TYPE_CHECKING:
+    from pipeline.train.registry import Promotion
+    from warehouse.store import Warehouse
+
+Reason = Annotated[str | None, Option(metavar="TEXT", help="Why, for the record.")]
+
+
+def promote(
+    warehouse: "Warehouse",
+    task: Task,
+    model_id: Annotated[
+        int | None, Argument(help="The candidate. Default: the task's latest model.")
+    ] = None,
+    model: Annotated[int | None, Option(hidden=True)] = None,
+    force: Annotated[
+        bool, Option("--force", help="Promote whatever the test says. Needs --reason.")
+    ] = False,
+    reason: Reason = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put a model in production, unless it is worse than the one that is there."""
+    if force and not (reason or "").strip():
+        raise typer.BadParameter("--force needs a --reason, which is recorded")
+    from pipeline.train import registry
+
+    result = registry.promote(warehouse, task, model_id or model, force=force, reason=reason)
+    if as_json:
+        print_json(result)
+    else:
+        show_promotion(result)
+    if not result.promoted:
+        raise typer.Exit(GATE_TRIPPED)
+
+
+def show_promotion(result: "Promotion") -> None:
+    if (evidence := result.evidence) and (gain := evidence.gain):
+        say(
+            f"On {evidence.rows:,} shared rows its macro-F1 is {evidence.candidate_macro_f1:.3f}, and model "
+            f"{result.previous_model_id}'s is {evidence.production_macro_f1:.3f}: a gain of {gain.value:+.3f} "
+            f"(95% interval {gain.low:+.3f} to {gain.high:+.3f})."
+        )
+    if not result.promoted:
+        say(
+            f"Model {result.model_id} is not promoted: {result.objection}. `promote --force` overrides this."
+        )
+    else:
+        say(
+            f"Model {result.model_id} is in production"
+            + (f", although {result.objection}." if result.objection else ".")
+        )
+
+
+def rollback(
+    warehouse: "Warehouse", task: Task, reason: Reason = None, as_json: AsJson = False
+) -> None:
+    """Go back to the model that was in production before."""
+    from pipeline.train import registry
+
+    result = registry.rollback(warehouse, task, reason)
+    words = ["labelmill", "score", task, "--rescore", "--since", result.since]
+    command = shlex.join([*words, "--warehouse", str(warehouse.folder.root)])
+    if as_json:
+        return print_json({**vars(result), "rescore": command})
+    say(
+        f"Model {result.model_id} is back in production. To replace the answers of model {result.withdrawn_model_id}:"
+    )
+    say(f"  {command}")
+
+
+def export(
+    warehouse: "Warehouse",
+    task: Task,
+    path: Annotated[Path | None, Argument(help="The file to write. Default: model.zip.")] = None,
+    output: Annotated[Path | None, Option(hidden=True)] = None,
+    model: ModelId = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a model as one file, without its documents."""
+    from pipeline.train.transfer import export_model
+
+    result = export_model(warehouse, task, model, path or output or Path("model.zip"))
+    print_json(result) if as_json else say(f"Wrote model {result.model_id} to {result.file}.")
+
+
+def import_(
+    warehouse: "Warehouse",
+    task: Task,
+    path: Annotated[Path, Argument(help="A file that export wrote.", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """Add an exported model to a task."""
+    from pipeline.train.transfer import import_model
+
+    result = import_model(warehouse, task, path)
+    place = "in production" if result.in_production else "a candidate for `labelmill promote`"
+    print_json(result) if as_json else say(
+        f"It is now model {result.model_id} of {task}, and {place}."
+    )

@@ -1,0 +1,1 @@
+"""Tokens to terms, counts and sequences, through the statements in `sql/features/`."""

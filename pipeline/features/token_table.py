@@ -1,0 +1,79 @@
+"""A batch's tokens as numbers, which SQL joins several times as fast as strings."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+# Ends every text. Cleaning removes control characters, so it is no token's code.
+END = 1
+UNKNOWN_WORD = 2
+FIRST_WORD = 3
+
+_SPELLINGS = {"code": pl.UInt32, "word": pl.String}
+
+
+@dataclass(frozen=True)
+class TokenTable:
+    # Every text's codes and then END, end to end. A character's code is its own number.
+    codes: NDArray[np.uint32]
+    # The number of tokens in each text.
+    lengths: NDArray[np.int64]
+    # The word that each code stands for. It has no rows if the tokens are characters.
+    spellings: pl.DataFrame
+
+    @classmethod
+    def of(cls, lines: pl.Series) -> "TokenTable":
+        """From the `characters` or the `words` column of `tokenize`."""
+        return cls._of_characters(lines) if lines.name == "characters" else cls._of_words(lines)
+
+    @classmethod
+    def _of_characters(cls, lines: pl.Series) -> "TokenTable":
+        text = chr(END).join([*lines.to_list(), ""])
+        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+        return cls(codes, _lengths(codes), pl.DataFrame(schema=_SPELLINGS))
+
+    @classmethod
+    def _of_words(cls, lines: pl.Series) -> "TokenTable":
+        words = (lines + f" {chr(END)}").str.split(" ").explode()
+        words = words.filter(words != "")
+        # The categories are this batch's alone, and they start with the reserved codes.
+        categories = pl.Categories.random()
+        reserved = pl.Series(
+            [chr(code) for code in range(FIRST_WORD)], dtype=pl.Categorical(categories)
+        )
+        codes = words.cast(reserved.dtype).to_physical().to_numpy()
+        spellings = categories.to_series().to_frame("word").with_row_index("code")
+        return cls(codes, _lengths(codes), spellings[FIRST_WORD:])
+
+    def recoded(self, lexicon: pl.DataFrame) -> "TokenTable":
+        """The same words, under the codes of another table's spellings."""
+        known = self.spellings.join(lexicon, on="word", suffix="_new")
+        new_codes = np.full(FIRST_WORD + len(self.spellings), UNKNOWN_WORD, np.uint32)
+        new_codes[END] = END
+        new_codes[known["code"].to_numpy()] = known["code_new"].to_numpy()
+        return replace(self, codes=new_codes[self.codes], spellings=lexicon)
+
+    @cached_property
+    def docs(self) -> NDArray[np.int32]:
+        """The text that each code belongs to."""
+        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths + 1)
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """A row for each token, with the next two beside it: three views of one array."""
+        codes = pl.Series(np.append(self.codes, np.full(2, END, np.uint32)))
+        size = len(self.codes)
+        shifted = {
+            name: codes.slice(by, size) for by, name in enumerate(("first", "second", "third"))
+        }
+        return pl.DataFrame({"doc": self.docs, **shifted})
+
+    def ngram_count(self, longest: int) -> int:
+        return sum(int(np.maximum(self.lengths - shorter, 0).sum()) for shorter in range(longest))
+
+
+def _lengths(codes: NDArray[np.uint32]) -> NDArray[np.int64]:
+    return np.diff(np.flatnonzero(codes == END), prepend=-1) - 1

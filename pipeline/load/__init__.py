@@ -1,0 +1,1 @@
+"""Puts a file's rows in the warehouse as documents, each of them once."""

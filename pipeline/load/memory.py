@@ -1,0 +1,29 @@
+"""What a task remembers from its earlier files."""
+
+import msgspec
+
+from pipeline.load.options import LoadOptions
+from pipeline.read.columns import Columns, Expectation
+from pipeline.tasks import label_separator, task_labels
+from warehouse.database import Database
+from warehouse.errors import UserError
+
+
+def recall(store: Database, task: str, options: LoadOptions) -> Expectation:
+    choices = {
+        command: msgspec.json.decode(columns, type=Columns)
+        for command, columns in store.frame("load/remembered.sql", task=task).iter_rows()
+    }
+    labels, separator = task_labels(store, task), label_separator(store, task)
+    asked = options.read.multi_label
+    if asked is not None and labels and (asked or None) != separator:
+        was = f'multi-label, with "{separator}" between labels' if separator else "single-label"
+        raise UserError(f"The task {task} is {was}.\nLeave out --multi-label, or start a new task.")
+    return Expectation(
+        remembered=choices.get("score" if options.nightly else "load", Columns()),
+        loaded=choices.get("load", Columns()),
+        # A file for train or test has labels, whether or not the task has met them.
+        labels=frozenset() if options.split in {"train", "test"} else frozenset(labels),
+        label_separator=asked or separator,
+        nightly=options.split == "new",
+    )

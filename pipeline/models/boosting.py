@@ -1,0 +1,89 @@
+"""XGBoost. It reads an absent entry as missing, not zero, so rows stay sparse at every step."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+import polars as pl
+from msgspec import Meta
+
+from pipeline.batches import CORES
+from pipeline.features.bag import Bag, Floats
+from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.examples import Examples
+from pipeline.models.kind import Files, Kind, Scores
+from pipeline.settings import Frozen, Positive, Rate, Settings
+
+
+class Boosting(Kind):
+    class Options(Frozen, frozen=True):
+        rounds: Positive | None = None
+        learning_rate: Rate = 0.3
+        max_depth: Positive = 6
+        term_share: Annotated[float, Meta(gt=0, le=1)] = 0.3
+
+    defaults = {"weighting": "sublinear", "subwords": 0, "min_documents": 2, "select_terms": 5000}
+    grid = {"learning_rate": [0.1, 0.3], "max_depth": [4, 8]}
+    multi_label = True
+    uses_all_cores = True
+
+    def __init__(self, booster: Any) -> None:
+        self.booster = booster
+
+    @classmethod
+    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
+        import xgboost
+
+        options, classes = cls.options(settings), len(examples.labels)
+        binary = examples.labels.separator or classes == 2
+        parameters = {
+            **(
+                {"objective": "binary:logistic"}
+                if binary
+                else {"objective": "multi:softprob", "num_class": classes}
+            ),
+            "learning_rate": options.learning_rate,
+            "max_depth": options.max_depth,
+            "colsample_bytree": options.term_share,
+            # With many classes a row's hessian is tiny, and the usual 1 would forbid most splits.
+            "min_child_weight": 0.1,
+            "max_delta_step": 2,
+            "max_bin": 8,
+            "seed": settings.seed,
+            "nthread": CORES,
+        }
+        rows = xgboost.DMatrix(
+            examples.matrix(vocabulary),
+            examples.targets,
+            weight=examples.weights(settings.class_weight),
+        )
+        # A round grows a tree for each class, so few classes need more rounds.
+        rounds = options.rounds or min(max(1000 // classes, 40), 500)
+        return cls(xgboost.train(parameters, rows, rounds))
+
+    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
+        margins = self.booster.inplace_predict(bag.matrix(), predict_type="margin")
+        return Scores(
+            np.stack([-margins, margins], axis=1) if margins.ndim == 1 else margins.copy()
+        )
+
+    def dump(self) -> Files:
+        return {"booster.ubj": bytes(self.booster.save_raw("ubj"))}
+
+    @classmethod
+    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
+        import xgboost
+
+        return cls(xgboost.Booster(model_file=bytearray(files["booster.ubj"])))
+
+    def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
+        import xgboost
+
+        parts = self.booster.predict(xgboost.DMatrix(bag.matrix()), pred_contribs=True)[0]
+        parts = parts[label] if parts.ndim == 2 else parts * (1 if label else -1)
+        return parts[:-1], float(parts[-1])
+
+    def importance(self) -> Floats:
+        gains = np.zeros((self.booster.num_features(), 1), np.float32)
+        for feature, gain in self.booster.get_score(importance_type="total_gain").items():
+            gains[int(feature[1:])] = gain
+        return gains

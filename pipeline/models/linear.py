@@ -1,0 +1,165 @@
+"""The kinds that are one matrix of weights. They differ only in how they learn it."""
+
+import warnings
+from abc import abstractmethod
+from typing import Annotated, Any, Self
+
+import numpy as np
+import polars as pl
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from pipeline.features.bag import Bag, Floats, TermWeights
+from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.examples import Examples
+from pipeline.models.kind import Files, Kind, Scores, pack, unpack
+from pipeline.settings import Frozen, Rate, Settings
+
+Learnt = tuple[NDArray[Any], NDArray[Any]]
+
+
+class WeightMatrix(Kind):
+    def __init__(self, weights: NDArray[Any], bias: NDArray[Any], vocabulary: Vocabulary) -> None:
+        # Half precision halves what is stored, and is far finer than the weights are certain.
+        self.stored, self.bias = np.asarray(weights, np.float16, order="C"), bias.astype(np.float32)
+        self.weights = TermWeights(self.stored.astype(np.float32), vocabulary)
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+        """A row of weights for each term, and a bias for each class."""
+
+    @classmethod
+    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*(converge|number of unique classes)")
+            return cls(*cls.learn(examples.matrix(vocabulary), examples, settings), vocabulary)
+
+    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
+        values = bag.times(self.weights)
+        values += self.bias
+        return Scores(values)
+
+    def dump(self) -> Files:
+        return {"weights.npy": pack(self.stored), "bias.npy": pack(self.bias)}
+
+    @classmethod
+    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
+        return cls(unpack(files["weights.npy"]), unpack(files["bias.npy"]), vocabulary)
+
+    def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
+        return bag.matrix().toarray()[0] * self.weights.of_class(label), float(self.bias[label])
+
+    def importance(self) -> Floats:
+        return self.stored.astype(np.float32)
+
+
+class Linear(WeightMatrix):
+    """A linear SVM. For characters, naive Bayes is added to it, which costs nothing in scoring."""
+
+    class Options(Frozen, frozen=True):
+        cost: Rate = 1.0
+        bayes_share: Annotated[float, Meta(ge=0)] | None = None
+
+    grid = {
+        "weighting": ["sublinear"],
+        "bayes_share": [0, 0.25, 0.5, 1],
+        "cost": [0.5, 2],
+        "class_weight": ["balanced"],
+        "min_documents": [1],
+    }
+    multi_label = True
+
+    @classmethod
+    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+        from sklearn.svm import LinearSVC
+
+        options = cls.options(settings)
+        # Repeats lengthen the rows of long texts, and the cost is meant for rows of length 1.
+        mean_square = float(matrix.data @ matrix.data) / matrix.shape[0] / len(settings.families)
+        cost = options.cost / max(mean_square, 1)
+        svm = LinearSVC(C=cost, dual=True, tol=0.1, random_state=settings.seed)
+        if (
+            examples.labels.separator
+        ):  # Each label's threshold is fitted, so smoothness counts most.
+            svm.set_params(C=cost / 10)
+        weights, bias = _fit_estimator(svm, matrix, examples, settings)
+        share = options.bayes_share
+        if share is None:
+            share = (
+                0.5 if "characters" in settings.families and not examples.labels.separator else 0
+            )
+        if share:
+            bayes = _complement_bayes(matrix, examples)
+            sample = matrix[:: max(matrix.shape[0] // 5000, 1)]
+            spread, bayes_spread = (_centred(sample @ part).std() for part in (weights, bayes))
+            weights = weights + bayes * (share * spread / max(bayes_spread, 1e-9))
+        return weights, bias
+
+
+class Logistic(WeightMatrix):
+    class Options(Frozen, frozen=True):
+        cost: Rate | None = None
+
+    defaults = {"weighting": "sublinear"}
+    grid = {"cost": [3, 10, 30, 100], "class_weight": ["none", "balanced"]}
+    multi_label = True
+
+    @classmethod
+    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+        from sklearn.linear_model import LogisticRegression
+
+        binary = examples.labels.separator or len(examples.labels) == 2
+        cost = cls.options(settings).cost or (
+            1 if examples.labels.separator else 4 if binary else 20
+        )
+        solver = (
+            {"solver": "liblinear", "dual": True} if binary else {"solver": "saga", "tol": 0.01}
+        )
+        regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
+        return _fit_estimator(regression, matrix, examples, settings)
+
+
+class Bayes(WeightMatrix):
+    class Options(Frozen, frozen=True):
+        smoothing: Rate = 0.03
+
+    grid = {"smoothing": [0.01, 0.03, 0.1, 0.3, 1]}
+
+    @classmethod
+    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+        from sklearn.naive_bayes import MultinomialNB
+
+        bayes = MultinomialNB(alpha=cls.options(settings).smoothing)
+        bayes.fit(matrix, examples.targets, examples.weights(settings.class_weight))
+        return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
+
+
+def _fit_estimator(estimator: Any, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+    row_weights = examples.weights(settings.class_weight)
+    if not examples.labels.separator:
+        estimator.fit(matrix, examples.targets, row_weights)
+        weights, bias = estimator.coef_.T, estimator.intercept_
+        if len(examples.labels) == 2:
+            return np.hstack([-weights, weights]), np.hstack([-bias, bias])
+        return weights, bias
+    matrix = matrix.astype(np.float64)
+    weights = np.zeros((matrix.shape[1], len(examples.labels)), np.float32)
+    bias = np.ones(len(examples.labels))
+    for label, flags in enumerate(examples.targets.T):
+        if not flags.all():
+            estimator.fit(matrix, flags, row_weights)
+            weights[:, label], bias[label] = estimator.coef_[0], estimator.intercept_[0]
+    return weights, bias
+
+
+def _complement_bayes(matrix: Any, examples: Examples) -> Any:
+    """Weights from how rare each term is outside each class."""
+    inside = (matrix.T @ examples.labels.indicator(examples.rows["label"])).toarray()
+    outside = inside.sum(axis=1, keepdims=True) - inside + 0.1
+    return _centred(-np.log(outside / outside.sum(axis=0)))
+
+
+def _centred(rows: NDArray[Any]) -> NDArray[Any]:
+    """Adding one number to all of a row's classes changes no answer."""
+    return np.asarray(rows - rows.mean(axis=1, keepdims=True))

@@ -1,0 +1,142 @@
+"""CSV, TSV and their kin.
+
+Parsers merge rows after a stray quote, and cannot tell a row's line. So each line is first held
+against the dialect. Lines that are one well-formed row, nearly all of them, go to pyarrow in bulk.
+Python's strict reader takes the others one by one: texts with line breaks, and broken rows.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import TextIO
+
+import polars as pl
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, open_text
+from pipeline.read.dialect import NO_SEPARATOR, Dialect, decide_dialect
+from pipeline.read.header import drop_filler
+from pipeline.read.options import ReadOptions
+from pipeline.read.sources import Source
+from pipeline.read.table import BLOCK_BYTES, Batch, Table, lines_from, rejected_lines
+
+
+def read(source: Source, options: ReadOptions) -> Table:
+    encoding = file_encoding(source, options)
+    dialect = decide_dialect(source, encoding, options)
+    reading: dict[str, str | int | bool] = {
+        "encoding": encoding,
+        "separator": {"\t": "tab", NO_SEPARATOR: "none"}.get(dialect.separator, dialect.separator),
+        "quotes": dialect.quotes,
+        "header_line": dialect.skipped_lines if dialect.header else 0,
+    }
+    return Table(_batches(source, encoding, dialect), reading, named=dialect.header is not None)
+
+
+def _batches(source: Source, encoding: str, dialect: Dialect) -> Iterator[Batch]:
+    with open_text(source, encoding) as file:
+        for _ in range(dialect.skipped_lines):
+            file.readline()
+        number, lines = dialect.skipped_lines + 1, file.readlines(BLOCK_BYTES)
+        while True:
+            batch, used = _parse(lines, number, file, dialect)
+            yield drop_filler(batch, dialect.header)
+            number, lines = number + used, lines[used:] or file.readlines(BLOCK_BYTES)
+            if not lines:
+                return
+
+
+def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tuple[Batch, int]:
+    """Parse the rows that start in these lines, and say how many lines they took."""
+    raw = pl.Series(lines, dtype=pl.String)
+    simple = raw.str.contains(_one_row(dialect)) & ~raw.str.contains(UNDECODED, literal=True)
+    in_bulk = simple.to_numpy(writable=True)
+    rows, starts, rejects = [], [], []
+    blank = end = 0
+    for start in (~simple).arg_true():
+        if start < end:
+            continue
+        row, fault, length = _one_by_one(_onward(lines, start, file), dialect)
+        end = start + length
+        in_bulk[start:end] = False
+        text = "".join(lines[start:end]).rstrip("\r\n")
+        if fault or UNDECODED in text:
+            rejects.append((number + start, fault or NOT_DECODED, text))
+        elif row:
+            rows.append(row)
+            starts.append(number + start)
+        else:
+            blank += 1
+    frame = _in_bulk(raw.filter(in_bulk), dialect)
+    places = lines_from(number, len(raw)).filter(in_bulk)
+    if rows:
+        places = pl.concat([places, pl.DataFrame({"line": starts})])
+        order = places["line"].arg_sort()
+        frame = pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")])[order]
+        places = places[order]
+    return Batch(frame, places, rejected_lines(rejects), blank), max(end, len(raw))
+
+
+def _one_row(dialect: Dialect) -> str:
+    """Matches a line that is exactly one row, and that every parser reads the same way."""
+    separator = f"\\x{ord(dialect.separator):02x}"
+    opening = "\ufeff\x1a" + '"' * dialect.quotes + " " * dialect.spaced
+    field = rf"[^{opening}{separator}\r\n][^{separator}\r\n]*"
+    if dialect.quotes:
+        field += r'|"(?:[^"]|"")*"'
+    if dialect.width == 1:
+        return rf"\A(?:{field})[\r\n]*\z"
+    return rf"\A(?:{field})?(?:{separator}(?:{field})?){{{dialect.width - 1}}}[\r\n]*\z"
+
+
+def _onward(lines: list[str], start: int, file: TextIO) -> Iterator[str]:
+    """The lines from `start` on. Those read from the file to finish a row are added to the list."""
+    for index in count(start):
+        if index == len(lines):
+            if not (line := file.readline()):
+                return
+            lines.append(line)
+        yield lines[index]
+
+
+def _one_by_one(lines: Iterator[str], dialect: Dialect) -> tuple[list[str], str | None, int]:
+    """The next row or what is wrong with it, and the number of lines that it takes."""
+    reader = dialect.reader(lines)
+    try:
+        row = next(reader)
+    except csv.Error as error:
+        if "field limit" in str(error):
+            return [], "has a field of more than 10 MB, or a quote that is never closed", 1
+        return [], "has a quote that is not closed at the end of its field", 1
+    if not re.search(r"[^\s\x1a]", "".join(row)) and reader.line_num == 1:
+        return [], None, 1
+    fields = len(row)
+    while len(row) > dialect.width and not row[-1].strip():
+        row.pop()
+    if dialect.header and not any(name.strip() for name in dialect.header[len(row) :]):
+        row += [""] * (dialect.width - len(row))
+    if len(row) != dialect.width:
+        return [], f"has {fields} fields where the table has {dialect.width}", reader.line_num
+    return row, None, reader.line_num
+
+
+def _in_bulk(lines: pl.Series, dialect: Dialect) -> pl.DataFrame:
+    columns = dialect.columns
+    if lines.is_empty():
+        return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+    # An Arrow string array keeps its values end to end, so its buffer is the lines joined.
+    content = lines.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()[2]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(content),
+        arrow_csv.ReadOptions(column_names=columns, block_size=content.size + 1, use_threads=False),
+        arrow_csv.ParseOptions(
+            delimiter=dialect.separator, quote_char='"' if dialect.quotes else False
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(columns, pa.string()), check_utf8=False
+        ),
+    )
+    assert table.num_rows == len(lines), "every line that was let through is one row"
+    return pl.DataFrame(table)

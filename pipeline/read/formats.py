@@ -1,0 +1,88 @@
+"""The formats, and which one a file has."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+
+from pipeline.read import json_rows
+from pipeline.read.decoding import file_encoding, first_lines
+from pipeline.read.lines import FASTTEXT_LABEL, IOB_LINE
+from pipeline.read.options import ReadOptions
+from pipeline.read.sources import Source
+from pipeline.read.table import Table
+from warehouse.errors import UserError
+
+# Each reader is named, not imported, so that a night's CSV does not wait for Excel's library.
+FORMATS = {
+    "csv": "delimited.read",
+    "tsv": "delimited.read",
+    "jsonl": "json_rows.read_lines",
+    "json": "json_rows.read_array",
+    "parquet": "parquet.read",
+    "duckdb": "parquet.read",
+    "xlsx": "workbook.read",
+    "iob": "lines.read_iob",
+    "fasttext": "lines.read_fasttext",
+    "lines": "lines.read_plain",
+    "folder": "folder.read",
+}
+_SIGNATURES = {
+    rb"PAR1": "parquet",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "xlsx",
+    rb"(?s).{8}DUCK[\x40-\x7f]\0\0": "duckdb",
+}
+
+
+def open_table(source: Source, options: ReadOptions) -> tuple[Source, Table]:
+    name = options.format or _detect(source, options)
+    if name not in FORMATS:
+        raise UserError(f'There is no format "{name}". The formats are: {", ".join(FORMATS)}.')
+    if (name == "folder") != source.file.is_dir():
+        raise UserError(f"{source.name} cannot be read with --format {name}.")
+    if name == "duckdb":
+        source = import_module("pipeline.read.parquet").from_database(source, options)
+    if name == "tsv":
+        options = replace(options, separator=options.separator or "tab")
+    if options.format == "csv":
+        source = replace(source, suffix=".csv")
+    module, function = FORMATS[name].split(".")
+    read: Callable[[Source, ReadOptions], Table]
+    read = getattr(import_module(f"pipeline.read.{module}"), function)
+    table = read(source, options)
+    shown = "delimited" if module == "delimited" else name
+    return source, replace(table, reading={"format": shown, **table.reading})
+
+
+def _detect(source: Source, options: ReadOptions) -> str:
+    """By content, since names mislead: NSMC's tables end in .txt."""
+    if source.file.is_dir():
+        return "folder"
+    for signature, name in _SIGNATURES.items():
+        if re.match(signature, source.head(16)):
+            return name
+    if source.suffix in {".parquet", ".xlsx"}:
+        return source.suffix[1:]
+    lines = [line.strip() for line in first_lines(source, file_encoding(source, options))]
+    lines = [line for line in lines if line][:100]
+    if not lines:
+        raise UserError(f"{source.name} is empty.")
+
+    def mostly(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(line)) for line in lines) > len(lines)
+
+    if re.match(r"(?i)<(!doctype html|html|\?xml)", lines[0]):
+        raise UserError(
+            f"{source.name} is a web page or XML, not a table: perhaps a failed download.\n"
+            "To take each of its lines as a text, give --format lines."
+        )
+    opening = "".join(lines[:2])
+    if source.suffix in {".jsonl", ".ndjson"} or mostly(json_rows.is_one_row):
+        return "json" if re.match(r"\[\s*{", opening) else "jsonl"
+    if re.match(r'{"', opening) and len(lines) > 1 and lines[0].endswith("}"):
+        return "jsonl"
+    if source.suffix == ".json" or re.match(r'\[\s*[{"\]]|{\s*"', opening):
+        return "json"
+    if source.suffix == ".iob" or mostly(re.compile(IOB_LINE).match):
+        return "iob"
+    return "fasttext" if mostly(re.compile(FASTTEXT_LABEL).search) else "csv"

@@ -1,0 +1,57 @@
+"""What every format's reader returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+MAX_TEXT_BYTES = 10 * 1024 * 1024
+BLOCK_BYTES = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some of a file's rows. `places` has a row for each: its `line`, and in a folder its `member`.
+
+    `rejects` has the same columns as `places`, and also `reason` and `raw`.
+    """
+
+    rows: pl.DataFrame
+    places: pl.DataFrame
+    rejects: pl.DataFrame = field(default_factory=pl.DataFrame)
+    blank: int = 0
+
+    def filter(self, keep: pl.Series) -> "Batch":
+        """Drop rows that hold no data, and count them."""
+        blank = self.blank + int((~keep).sum())
+        return Batch(self.rows.filter(keep), self.places.filter(keep), self.rejects, blank)
+
+    def reject(self, bad: pl.Series, reason: str, raw: pl.Series | None = None) -> "Batch":
+        """Move rows to the rejects."""
+        if not bad.any():
+            return self
+        shown = self.rows.filter(bad).to_struct().struct.json_encode()
+        shown = shown if raw is None else raw.filter(bad)
+        rejects = self.places.filter(bad).with_columns(reason=pl.lit(reason), raw=shown)
+        rejects = pl.concat([self.rejects, rejects], how="diagonal_relaxed")
+        return Batch(self.rows.filter(~bad), self.places.filter(~bad), rejects, self.blank)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file that is ready to be read. It yields at least one batch, which may have no rows."""
+
+    batches: Iterator[Batch]
+    # How it was understood, for the user and the audit trail: encoding, separator and so on.
+    reading: dict[str, str | int | bool] = field(default_factory=dict)
+    # False where the columns have no names of the user's own.
+    named: bool = True
+
+
+def lines_from(first: int, count: int) -> pl.DataFrame:
+    return pl.int_range(first, first + count, eager=True).to_frame("line")
+
+
+def rejected_lines(rejects: list[tuple[int, str, str]]) -> pl.DataFrame:
+    schema = {"line": pl.Int64, "reason": pl.String, "raw": pl.String}
+    return pl.DataFrame(rejects, schema, orient="row")

@@ -1,0 +1,1 @@
+"""Answers a task's documents, writes the answers out, and watches the traffic."""

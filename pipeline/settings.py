@@ -1,0 +1,61 @@
+"""Everything that decides what a model is. docs/models.md describes each setting."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[int, Meta(ge=1)]
+Rate = Annotated[float, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+# The name of a file or a built-in list, until the settings are resolved; then the words themselves.
+Words = str | tuple[str, ...]
+
+
+class Frozen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class TextSettings(Frozen, frozen=True, kw_only=True):
+    """What decides a text's tokens."""
+
+    normalize: Literal["NFKC", "NFC", "none"] = "NFKC"
+    lowercase: bool = True
+    html: Literal["keep", "remove"] = "keep"
+    punctuation: Literal["keep", "remove"] = "keep"
+    digits: Literal["keep", "mask", "remove"] = "keep"
+    stop_words: Words = ()
+    tokenizer: str = "auto"
+    user_dictionary: Words = ()
+    stem: bool = False
+    character_ngrams: Annotated[int, Meta(ge=0, le=3)] = 0
+
+
+class Settings(TextSettings, frozen=True, kw_only=True):
+    """A setting that is None is chosen from the data."""
+
+    model: str = "linear"
+
+    ngrams: Annotated[int, Meta(ge=1, le=3)] | None = None
+    subwords: Annotated[int, Meta(ge=0, le=8)] | None = None
+    min_documents: Positive | None = None
+    max_terms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
+    select_terms: Positive | None = None
+    weighting: Literal["additive", "tfidf", "sublinear", "counts", "binary"] = "additive"
+
+    folds: Annotated[int, Meta(ge=2, le=100)] | None = None
+    refit: bool = True
+    class_weight: Literal["none", "balanced"] = "none"
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    precision: Annotated[float, Meta(gt=0, le=1)] | None = None
+
+    # The settings that belong to the model's kind.
+    options: dict[str, Any] = {}
+
+    @property
+    def families(self) -> dict[str, int]:
+        """Each family of terms in use, and the length of its longest."""
+        ngrams = self.ngrams or 1
+        if self.tokenizer == "characters":
+            return {"characters": ngrams}
+        lengths = {"words": ngrams, "subwords": self.subwords, "characters": self.character_ngrams}
+        return {family: longest for family, longest in lengths.items() if longest}

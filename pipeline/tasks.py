@@ -1,0 +1,56 @@
+"""Facts about a task."""
+
+from warehouse.database import Database
+from warehouse.errors import UserError
+
+
+def task_names(database: Database) -> list[str]:
+    return database.column("select task from internal.tasks order by task")
+
+
+def require_task(database: Database, task: str) -> None:
+    if task not in (names := task_names(database)):
+        known = f"The tasks are: {', '.join(names)}." if names else "There is none yet."
+        raise UserError(
+            f'There is no task called "{task}". {known}\nStart one with `labelmill load`.'
+        )
+
+
+def label_separator(database: Database, task: str) -> str | None:
+    """What stands between a document's labels, or None if the task is single-label."""
+    query = "select label_separator from internal.tasks where task = $task"
+    separator: str | None = database.value(query, task=task)
+    return separator
+
+
+def task_labels(database: Database, task: str) -> list[str]:
+    """Every class that the task has met."""
+    return database.column(
+        "load/task_labels.sql", task=task, separator=label_separator(database, task)
+    )
+
+
+def production_model(database: Database, task: str) -> int | None:
+    query = "select model_id from internal.production where task = $task"
+    model_id: int | None = database.value(query, task=task)
+    return model_id
+
+
+def chosen_model(database: Database, task: str, model_id: int | None = None) -> int:
+    """The model that was named, if it is the task's, or else the one in production."""
+    require_task(database, task)
+    if model_id is None:
+        if (model_id := production_model(database, task)) is None:
+            raise UserError(
+                f"The task {task} has no model in production.\nTrain one with `labelmill train {task}`."
+            )
+        return model_id
+    if model_id not in (own := task_models(database, task)):
+        listed = ", ".join(map(str, own)) or "none"
+        raise UserError(f"The task {task} has no model {model_id}. Its models are: {listed}.")
+    return model_id
+
+
+def task_models(database: Database, task: str) -> list[int]:
+    query = "select model_id from record.model_cards where task = $task order by model_id"
+    return database.column(query, task=task)

@@ -1,0 +1,1 @@
+"""Cleans texts and splits them into tokens, in polars."""

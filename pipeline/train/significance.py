@@ -1,0 +1,60 @@
+"""Accuracy and macro-F1 under resampling: intervals, and the one paired test between models."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipeline.models.labels import Labels
+
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    # The 95% interval.
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, figures: NDArray[np.float64]) -> "Estimate":
+        low, high = np.quantile(figures[1:], [0.025, 0.975])
+        return cls(float(figures[0]), float(low), float(high))
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A model's figures: first on the rows as they are, then on each resample."""
+
+    accuracy: NDArray[np.float64]
+    macro_f1: NDArray[np.float64]
+
+    def gain_over(self, other: "Resampled") -> Estimate:
+        """The paired test. The gap in macro-F1 is beyond noise if its interval leaves out zero."""
+        return Estimate.of(self.macro_f1 - other.macro_f1)
+
+
+def resample(
+    truth: pl.Series, answers: list[pl.Series], separator: str | None, times: int = _RESAMPLES
+) -> list[Resampled]:
+    """Measure several models' answers to the same rows, all on the same resamples."""
+    # Rows that are alike in every column are drawn as one, which makes the rows' number no matter.
+    columns = [column.alias(str(index)) for index, column in enumerate([truth, *answers])]
+    kinds = pl.DataFrame(columns).group_by(pl.all()).len().sort(pl.all())
+    counts = kinds["len"].to_numpy()
+    drawn = np.random.default_rng(0).multinomial(len(truth), counts / len(truth), times)
+    weights = np.vstack([counts, drawn]).astype(float)
+    labels = Labels.found_in(pl.concat(columns), separator)
+    true = labels.indicator(kinds["0"])
+
+    def measure(predicted: pl.Series) -> Resampled:
+        given: Any = labels.indicator(predicted)
+        hits, mentions = weights @ true.multiply(given), weights @ (true + given)
+        f1 = 2 * hits / np.maximum(mentions, 1)
+        right = (predicted == kinds["0"]).fill_null(False).to_numpy()
+        return Resampled(weights @ right / len(truth), f1.sum(axis=1) / (mentions > 0).sum(axis=1))
+
+    return [measure(kinds[str(index)]) for index in range(1, len(columns))]

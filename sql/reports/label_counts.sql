@@ -1,0 +1,11 @@
+-- One row per class, with the number of texts that a model learnt it from.
+with taught as (
+    select unnest(coalesce(string_split(label, $separator::varchar), [label])) as label
+    from record.learnt_rows
+    where model_id = $model_id
+)
+
+select label, count(*) as count
+from taught
+group by label
+order by count desc, label

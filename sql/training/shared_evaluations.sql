@@ -1,0 +1,7 @@
+-- One row per current document that both models answered without having learnt from it.
+-- The review queue picks what the production model found hard, so its labels would be unfair.
+select new.label, new.predicted as candidate, old.predicted as production
+from (from evaluations where model_id = $candidate) as new
+join (from evaluations where model_id = $production) as old using (doc_key)
+anti join record.superseded using (doc_key)
+where not new.reviewed

@@ -1,0 +1,30 @@
+-- One row per given label: the document that it is for, or why it cannot be taken.
+with named as (
+    select
+        if($by_key, printf('k%d-%016xk', doc_key, text_hash), doc_id) as key,
+        doc_key,
+        label as old_label,
+        origin is null or origin = 'load' as needs_record,
+        doc_key in (select doc_key from record.superseded) as stale
+    from internal.versions
+    where task = $task and (
+        doc_key in (select try_cast(regexp_extract(key, '\d+') as bigint) from given where $by_key)
+        or doc_id in (select key from given where not $by_key)
+    )
+    qualify row_number() over (partition by key order by stale, doc_key desc) = 1
+)
+
+select
+    line,
+    doc_key,
+    label,
+    old_label,
+    needs_record,
+    case
+        when doc_key is null then 'names no document of this task'
+        when stale then 'is stale: its document has changed since'
+        when count(distinct label) over (partition by doc_key) > 1
+            then 'gives another label than a row for the same document'
+    end as fault
+from given
+left join named using (key)

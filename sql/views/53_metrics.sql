@@ -1,0 +1,41 @@
+-- One row per model, role and class. The last columns sum up all of the model's classes.
+with label_sets as (
+    select
+        *,
+        if(label_separator is null, [label], string_split(label, label_separator)) as truths,
+        if(label_separator is null, [predicted], string_split(predicted, label_separator)) as answers,
+        sum(count) over model_role as total,
+        sum(if(label = predicted, count, 0)) over model_role as exactly_right
+    from confusion
+    join internal.tasks using (task)
+    window model_role as (partition by task, model_id, role)
+),
+
+mentions as (
+    select *, unnest(list_distinct(list_concat(truths, answers))) as class
+    from label_sets
+),
+
+tallies as (
+    select
+        task, model_id, role, class, total, exactly_right,
+        sum(if(class in truths, count, 0)) as support,
+        sum(if(list_contains(answers, class), count, 0)) as answered,
+        sum(if(class in truths and list_contains(answers, class), count, 0)) as hits
+    from mentions
+    group by all
+)
+
+select
+    task,
+    model_id,
+    role,
+    class as label,  -- The class.
+    support::bigint as support,  -- The number of documents that truly have it.
+    hits / greatest(answered, 1) as precision,  -- The share of answers with it that are right.
+    hits / greatest(support, 1) as recall,  -- The share of its documents that were found.
+    2 * hits / (support + answered) as f1,  -- The harmonic mean of precision and recall.
+    exactly_right / total as accuracy,
+    avg(2 * hits / (support + answered)) over (partition by task, model_id, role) as macro_f1,
+    total::bigint as documents  -- The number of documents evaluated.
+from tallies

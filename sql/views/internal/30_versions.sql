@@ -1,0 +1,9 @@
+-- One row per version of a document, with its label and split as they stand now.
+select
+    versions.* replace (
+        coalesce(corrections.label, versions.label) as label,
+        if(versions.split = 'new' and origin <> 'load', 'train', versions.split) as split
+    ),
+    origin
+from record.document_versions as versions
+left join internal.corrections as corrections using (doc_key)

@@ -1,0 +1,3 @@
+-- One row per document: its current version.
+from internal.versions
+anti join record.superseded using (doc_key)

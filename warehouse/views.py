@@ -1,0 +1,72 @@
+"""Creates the views of `sql/views/`, the same in the store and in `query.duckdb`.
+
+A file holds one select. Its opening comment describes the view, and a comment at the end of a
+line describes the column named just before it. Columns that many views share are described once,
+in `glossary.toml`. Files are numbered so that each uses only earlier ones.
+"""
+
+import hashlib
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import duckdb
+
+from warehouse.database import Database
+from warehouse.migrations import FORMAT_VERSION
+from warehouse.statements import SQL_FOLDER, identifier, literal
+
+_FOLDER = SQL_FOLDER / "views"
+_INTERNAL = sorted(_FOLDER.glob("internal/*.sql"))
+_PUBLIC = sorted(_FOLDER.glob("*.sql"))
+
+
+@cache
+def definitions_checksum() -> str:
+    paths = [SQL_FOLDER / "features/macros.sql", _FOLDER / "glossary.toml", *_INTERNAL, *_PUBLIC]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+def stamp(database: Database) -> tuple[int, str, str]:
+    """The format, definitions and folder that a database's views were made for."""
+    try:
+        return database.frame("from internal.stamp").row(0)
+    except duckdb.CatalogException:
+        return 0, "", ""
+
+
+def current_stamp(folder: Path | str = "") -> tuple[int, str, str]:
+    return FORMAT_VERSION, definitions_checksum(), str(folder)
+
+
+def create_views(database: Database, folder: Path | str = "") -> None:
+    database.execute("drop schema if exists internal cascade; create schema internal")
+    database.execute("features/macros.sql")
+    for schema, paths in (("internal", _INTERNAL), ("main", _PUBLIC)):
+        for path in paths:
+            text = path.read_text(encoding="utf-8")
+            database.execute(f"create or replace view {schema}.{_name(path)} as\n{text}")
+    version, checksum, _ = current_stamp()
+    row = f"{version} as format, {literal(checksum)} as definitions, {literal(folder)} as folder"
+    database.execute(f"create view internal.stamp as select {row}")
+
+
+def comment_views(database: Database) -> None:
+    glossary = tomllib.loads((_FOLDER / "glossary.toml").read_text(encoding="utf-8"))
+    columns = dict(database.frame("upkeep/view_columns.sql").iter_rows())
+    comments = []
+    for path in _PUBLIC:
+        text, view = path.read_text(encoding="utf-8"), _name(path)
+        opening = " ".join(re.findall(r"^-- (.*)", text, re.MULTILINE))
+        described = glossary | dict(re.findall(r"(\w+)\"?,?  -- (.*)", text))
+        comments.append(f"comment on view {view} is {literal(opening)}")
+        comments += [
+            f"comment on column {view}.{identifier(column)} is {literal(described[column])}"
+            for column in columns[view]
+        ]
+    database.execute(";".join(comments))
+
+
+def _name(path: Path) -> str:
+    return path.stem.partition("_")[2]
