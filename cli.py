@@ -1,9 +1,12 @@
 """labelmill's command line."""
 
+import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -73,7 +76,14 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Imports make many objects and no garbage, so the collector would only slow the start.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    # All is closed and on disk by now. Taking the interpreter apart would cost another tenth of
+    # a second.
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    os._exit(code)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-BATCH_BYTES = 2_000_000
+BATCH_BYTES = 4_000_000
 # Even an empty text costs a row of scores.
 _ROW_BYTES = 16
 

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 Positive = Annotated[int, Meta(ge=1)]
 Rate = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
+Normalization = Literal["NFKC", "NFC", "none"]
+Weighting = Literal["additive", "tfidf", "sublinear", "counts", "binary"]
 # The name of a file or a built-in list, until the settings are resolved; then the words themselves.
 Words = str | tuple[str, ...]
 
@@ -18,7 +20,7 @@ class Frozen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class TextSettings(Frozen, frozen=True, kw_only=True):
     """What decides a text's tokens."""
 
-    normalize: Literal["NFKC", "NFC", "none"] = "NFKC"
+    normalize: Normalization = "NFKC"
     lowercase: bool = True
     html: Literal["keep", "remove"] = "keep"
     punctuation: Literal["keep", "remove"] = "keep"
@@ -36,11 +38,12 @@ class Settings(TextSettings, frozen=True, kw_only=True):
     model: str = "linear"
 
     ngrams: Annotated[int, Meta(ge=1, le=3)] | None = None
+    shortest_ngram: Annotated[int, Meta(ge=1, le=3)] | None = None
     subwords: Annotated[int, Meta(ge=0, le=8)] | None = None
     min_documents: Positive | None = None
     max_terms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
-    select_terms: Positive | None = None
-    weighting: Literal["additive", "tfidf", "sublinear", "counts", "binary"] = "additive"
+    select_terms: Annotated[int, Meta(ge=0)] | None = None
+    weighting: Weighting | None = None
 
     folds: Annotated[int, Meta(ge=2, le=100)] | None = None
     refit: bool = True
@@ -52,10 +55,14 @@ class Settings(TextSettings, frozen=True, kw_only=True):
     options: dict[str, Any] = {}
 
     @property
-    def families(self) -> dict[str, int]:
-        """Each family of terms in use, and the length of its longest."""
-        ngrams = self.ngrams or 1
+    def families(self) -> dict[str, range]:
+        """Each family of terms in use, and the lengths that its terms may have."""
+        ngrams = range(self.shortest_ngram or 1, (self.ngrams or 1) + 1)
         if self.tokenizer == "characters":
             return {"characters": ngrams}
-        lengths = {"words": ngrams, "subwords": self.subwords, "characters": self.character_ngrams}
-        return {family: longest for family, longest in lengths.items() if longest}
+        lengths = {
+            "words": ngrams,
+            "subwords": range(2, (self.subwords or 0) + 1),
+            "characters": range(1, self.character_ngrams + 1),
+        }
+        return {family: allowed for family, allowed in lengths.items() if allowed}

@@ -1,9 +1,9 @@
 """A batch of texts as a model sees it: a weighted bag of words, or sequences of ids."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property, reduce
-from operator import iadd
-from typing import Any
+from operator import iadd, imul
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,38 +15,33 @@ from pipeline.features.vocabulary import Vocabulary
 from warehouse.database import compute
 
 Floats = NDArray[np.float32]
-# Sums of multiples of 1/64 are exact in floating point, whatever their order. So a text's scores
-# do not depend on its batch, not even in the last bit.
-_GRID = 64
 
 
-@dataclass(frozen=True)
-class _Block:
-    """One family's part of the matrix: `entries @ spelling`, each row then divided by its length."""
+class _Frequencies(NamedTuple):
+    """One family's term frequencies, a row a text: the sum of `parts`, times `spelling` if any."""
 
-    entries: Any
-    # For subwords, `entries` counts each text's words, and this counts each word's subwords.
+    parts: list[Any]
+    # For subwords, the parts count each text's words, and this counts each word's subwords.
     spelling: Any = None
 
     def times(self, right: Any) -> Any:
-        return self.entries @ (right if self.spelling is None else self.spelling @ right)
+        right = right if self.spelling is None else self.spelling @ right
+        return _total(part @ right for part in self.parts)
 
 
 class Bag:
-    """SQL finds each occurrence of a term. Most weightings then need SQL to group them, which
-    takes three times as long. Under the additive one every occurrence simply adds its term's
+    """SQL finds each occurrence of a term. Most weightings then need SQL to group those, which
+    takes three times as long again. Under the additive one each occurrence simply adds its term's
     weight, so the occurrences are the matrix's entries as they stand.
     """
 
     def __init__(self, tokens: pl.DataFrame, vocabulary: Vocabulary) -> None:
         self.tokens, self.vocabulary = tokens, vocabulary
         self._tables = {lines.name: TokenTable.of(lines) for lines in tokens}
-        self._additive = vocabulary.weighting == "additive"
         # The token n-grams in the texts, and how many of those are terms.
         self.ngrams = self.known_ngrams = 0
-        self._blocks = [self._block(family) for family in vocabulary.families]
-        squares = _on_grid(vocabulary.idf**2)
-        self._squares = [np.atleast_1d(block.times(squares)) for block in self._blocks]
+        self._families = [self._frequencies(family) for family in vocabulary.families]
+        self._squares = [self._squared_lengths(family) for family in self._families]
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -56,23 +51,20 @@ class Bag:
         """Which texts hold a known term."""
         return np.asarray(sum(self._squares) > 0)
 
-    def times(self, weights: "TermWeights") -> Floats:
-        """The matrix times the weights, without building the matrix."""
-        parts = [block.times(weights.table) for block in self._blocks]
-        if self._additive:
-            for part, scale in zip(parts, self._scales(), strict=True):
-                part *= scale[:, None]
-        return np.asarray(reduce(iadd, parts))
+    def times(self, table: NDArray[np.floating[Any]]) -> Floats:
+        """The matrix times weights from `Vocabulary.weight_table`, without building the matrix."""
+        products = (family.times(table) for family in self._families)
+        scaled = map(imul, products, (scale[:, None] for scale in self._scales()))
+        return np.asarray(_total(scaled), np.float32)
 
     def matrix(self) -> Any:
-        """A row a text and a column a term, with no stored zeros: XGBoost would not see those
-        as missing.
+        """A row a text and a column a term. It stores no zeros, which XGBoost would not take as
+        missing.
         """
-        idf = self.vocabulary.idf if self._additive else np.ones(len(self.vocabulary))
-        parts = [block.times(sparse.diags_array(idf, dtype=np.float32)) for block in self._blocks]
-        if self._additive:
-            parts = [sparse.diags_array(s) @ p for p, s in zip(parts, self._scales(), strict=True)]
-        matrix = sparse.csr_array(reduce(iadd, parts))
+        rarity = sparse.diags_array(self.vocabulary.rarity, format="csr")
+        parts = zip(self._scales(), self._families, strict=True)
+        scaled = (sparse.diags_array(scale) @ family.times(rarity) for scale, family in parts)
+        matrix = sparse.csr_array(_total(scaled), dtype=np.float32)
         matrix.sum_duplicates()
         return matrix
 
@@ -82,13 +74,44 @@ class Bag:
         found = compute(
             "features/sequences.sql",
             token_table=self._coded(family).frame.with_row_index("position"),
-            term_keys=self.vocabulary.families[family].keys,
+            term_keys=self.vocabulary.families[family].keys[1],
             steps=steps,
         )
         return found["id"].to_numpy(), np.bincount(found["doc"].to_numpy(), minlength=len(self))
 
-    def _scales(self) -> list[Floats]:
-        return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squares]
+    def _frequencies(self, name: str) -> _Frequencies:
+        family, terms = self.vocabulary.families[name], len(self.vocabulary)
+        if name == "subwords":
+            table = self._tables["words"]
+            inside = compute(
+                "features/subword_matches.sql",
+                spellings=table.spellings,
+                terms=family.terms,
+                longest=family.lengths[-1],
+            )
+            uses = table.frame.select("doc", code="first")
+            if self.vocabulary.is_additive:
+                words = int(table.codes.max()) + 1
+                return _Frequencies(
+                    [_sparse(uses, len(self), words)], _sparse(inside, words, terms)
+                )
+            return _Frequencies([self._counted(uses.join(inside, on="code").drop("code"))])
+        table, parts = self._coded(name), []
+        self.ngrams += table.ngram_count(family.lengths)
+        for n, keys in family.keys.items():
+            matches = compute(
+                "features/ngram_matches.sql", token_table=table.frame, term_keys=keys, n=n
+            )
+            self.known_ngrams += len(matches)
+            parts.append(self._counted(matches))
+        return _Frequencies(parts)
+
+    def _counted(self, matches: pl.DataFrame) -> Any:
+        if not self.vocabulary.is_additive:
+            matches = compute(
+                "features/bag_of_words.sql", matches=matches, weighting=self.vocabulary.weighting
+            )
+        return _sparse(matches, len(self), len(self.vocabulary))
 
     def _coded(self, family: str) -> TokenTable:
         table = self._tables[family]
@@ -96,62 +119,28 @@ class Bag:
             table.recoded(self.vocabulary.families[family].lexicon) if family == "words" else table
         )
 
-    def _block(self, name: str) -> _Block:
-        family, shape = self.vocabulary.families[name], (len(self), len(self.vocabulary))
-        if name == "subwords":
-            table = self._tables["words"]
-            inside = compute(
-                "features/subword_matches.sql",
-                spellings=table.spellings,
-                terms=family.terms.select("term", "term_id"),
-                longest=family.longest,
-            )
-            uses = pl.DataFrame({"doc": table.docs, "code": table.codes})
-            if self._additive:
-                words = int(table.codes.max(initial=0)) + 1
-                return _Block(_sparse(uses, (len(self), words)), _sparse(inside, (words, shape[1])))
-            matches = uses.join(inside, on="code")
-        else:
-            table = self._coded(name)
-            matches = compute(
-                "features/ngram_matches.sql",
-                token_table=table.frame,
-                term_keys=family.keys,
-                longest=family.longest,
-            )
-            self.ngrams += table.ngram_count(family.longest)
-            self.known_ngrams += len(matches)
-        if not self._additive:
-            matches = compute(
-                "features/bag_of_words.sql",
-                matches=matches,
-                terms=family.terms.select("term_id", "idf"),
-                weighting=self.vocabulary.weighting,
-            ).sort("doc", "term_id")
-        return _Block(_sparse(matches, shape))
+    def _squared_lengths(self, family: _Frequencies) -> NDArray[np.floating[Any]]:
+        if not self.vocabulary.is_additive:
+            family = _Frequencies([_with_values(part, part.data**2) for part in family.parts])
+        return np.atleast_1d(family.times(self.vocabulary.squared_rarity))
+
+    def _scales(self) -> list[NDArray[np.floating[Any]]]:
+        """Each family of a TF-IDF row has length 1."""
+        if not self.vocabulary.is_tf_idf:
+            return [np.ones(len(self))] * len(self._squares)
+        return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squares]
 
 
-class TermWeights:
-    """A row of weights for each term, made ready for `Bag.times`."""
-
-    def __init__(self, weights: Floats, vocabulary: Vocabulary) -> None:
-        self.table = self.exact = weights
-        if vocabulary.weighting == "additive":
-            self._idf = vocabulary.idf.astype(np.float32)[:, None]
-            self.table = _on_grid(weights * self._idf)
-
-    def of_class(self, index: int) -> Floats:
-        """What each entry of `Bag.matrix` is multiplied by, rounding included."""
-        column = self.table[:, index]
-        return column if self.table is self.exact else column / self._idf[:, 0]
+def _total(parts: Iterable[Any]) -> Any:
+    return reduce(iadd, parts)
 
 
-def _on_grid(values: NDArray[np.floating[Any]]) -> Floats:
-    return np.asarray(np.rint(values * _GRID) / _GRID, np.float32)
+def _sparse(entries: pl.DataFrame, height: int, width: int) -> Any:
+    """From rows of (row, column) or (row, column, value). Repeated entries add up."""
+    rows, columns, *values = (column.to_numpy() for column in entries)
+    data = values[0] if values else np.ones(len(rows), np.float32)
+    return sparse.coo_array((data, (rows.view(np.int32), columns.view(np.int32))), (height, width))
 
 
-def _sparse(entries: pl.DataFrame, shape: tuple[int, int]) -> Any:
-    """From rows of (row, column) or (row, column, weight). Repeated entries add up."""
-    rows, columns, *weights = (column.to_numpy() for column in entries)
-    values = weights[0] if weights else np.ones(len(rows), np.float32)
-    return sparse.coo_array((values, (rows.view(np.int32), columns.view(np.int32))), shape=shape)
+def _with_values(matrix: Any, values: NDArray[np.float64]) -> Any:
+    return sparse.coo_array((values, matrix.coords), matrix.shape)

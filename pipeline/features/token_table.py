@@ -17,7 +17,8 @@ _SPELLINGS = {"code": pl.UInt32, "word": pl.String}
 
 @dataclass(frozen=True)
 class TokenTable:
-    # Every text's codes and then END, end to end. A character's code is its own number.
+    # Each text's codes and then END, end to end, and two more ENDs for the last rows to look ahead
+    # to. A character's code is its own number.
     codes: NDArray[np.uint32]
     # The number of tokens in each text.
     lengths: NDArray[np.int64]
@@ -31,14 +32,14 @@ class TokenTable:
 
     @classmethod
     def _of_characters(cls, lines: pl.Series) -> "TokenTable":
-        text = chr(END).join([*lines.to_list(), ""])
-        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+        text = lines.str.join(chr(END)).item() + chr(END) * 3
+        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)[0 if len(lines) else 1 :]
         return cls(codes, _lengths(codes), pl.DataFrame(schema=_SPELLINGS))
 
     @classmethod
     def _of_words(cls, lines: pl.Series) -> "TokenTable":
         words = (lines + f" {chr(END)}").str.split(" ").explode()
-        words = words.filter(words != "")
+        words = pl.concat([words.filter(words != ""), pl.Series([chr(END)] * 2)])
         # The categories are this batch's alone, and they start with the reserved codes.
         categories = pl.Categories.random()
         reserved = pl.Series(
@@ -54,7 +55,7 @@ class TokenTable:
         new_codes = np.full(FIRST_WORD + len(self.spellings), UNKNOWN_WORD, np.uint32)
         new_codes[END] = END
         new_codes[known["code"].to_numpy()] = known["code_new"].to_numpy()
-        return replace(self, codes=new_codes[self.codes], spellings=lexicon)
+        return replace(self, codes=new_codes.take(self.codes), spellings=lexicon)
 
     @cached_property
     def docs(self) -> NDArray[np.int32]:
@@ -64,16 +65,15 @@ class TokenTable:
     @cached_property
     def frame(self) -> pl.DataFrame:
         """A row for each token, with the next two beside it: three views of one array."""
-        codes = pl.Series(np.append(self.codes, np.full(2, END, np.uint32)))
-        size = len(self.codes)
+        codes, size = pl.Series(self.codes), len(self.codes) - 2
         shifted = {
             name: codes.slice(by, size) for by, name in enumerate(("first", "second", "third"))
         }
         return pl.DataFrame({"doc": self.docs, **shifted})
 
-    def ngram_count(self, longest: int) -> int:
-        return sum(int(np.maximum(self.lengths - shorter, 0).sum()) for shorter in range(longest))
+    def ngram_count(self, lengths: range) -> int:
+        return sum(int(np.maximum(self.lengths - n + 1, 0).sum()) for n in lengths)
 
 
 def _lengths(codes: NDArray[np.uint32]) -> NDArray[np.int64]:
-    return np.diff(np.flatnonzero(codes == END), prepend=-1) - 1
+    return np.diff(np.flatnonzero(codes[:-2] == END), prepend=-1) - 1

@@ -53,7 +53,7 @@ class Decision(Frozen, frozen=True):
         odds *= sharpness[0] if scores.stages is None else sharpness[scores.stages, None]
         # Below this the result is a denormal number, which is slow and as good as zero.
         np.maximum(odds, -60, out=odds)
-        return np.exp(odds, out=odds)
+        return np.asarray(np.exp(odds, out=odds))
 
     def _choose_several(self, values: Floats) -> tuple[NDArray[np.bool_], Floats]:
         margins = values - np.asarray(self.cutoffs, np.float32)

@@ -9,7 +9,7 @@ import polars as pl
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pipeline.features.bag import Bag, Floats, TermWeights
+from pipeline.features.bag import Bag, Floats
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, Scores, pack, unpack
@@ -22,7 +22,7 @@ class WeightMatrix(Kind):
     def __init__(self, weights: NDArray[Any], bias: NDArray[Any], vocabulary: Vocabulary) -> None:
         # Half precision halves what is stored, and is far finer than the weights are certain.
         self.stored, self.bias = np.asarray(weights, np.float16, order="C"), bias.astype(np.float32)
-        self.weights = TermWeights(self.stored.astype(np.float32), vocabulary)
+        self.table = vocabulary.weight_table(self.stored.astype(np.float32))
 
     @classmethod
     @abstractmethod
@@ -36,7 +36,7 @@ class WeightMatrix(Kind):
             return cls(*cls.learn(examples.matrix(vocabulary), examples, settings), vocabulary)
 
     def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        values = bag.times(self.weights)
+        values = bag.times(self.table)
         values += self.bias
         return Scores(values)
 
@@ -48,14 +48,15 @@ class WeightMatrix(Kind):
         return cls(unpack(files["weights.npy"]), unpack(files["bias.npy"]), vocabulary)
 
     def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
-        return bag.matrix().toarray()[0] * self.weights.of_class(label), float(self.bias[label])
+        weights = self.table[:, label] / bag.vocabulary.rarity
+        return bag.matrix().toarray()[0] * weights, float(self.bias[label])
 
     def importance(self) -> Floats:
         return self.stored.astype(np.float32)
 
 
 class Linear(WeightMatrix):
-    """A linear SVM. For characters, naive Bayes is added to it, which costs nothing in scoring."""
+    """A linear SVM. For short texts by character, naive Bayes is added, at no cost in scoring."""
 
     class Options(Frozen, frozen=True):
         cost: Rate = 1.0
@@ -78,7 +79,7 @@ class Linear(WeightMatrix):
         # Repeats lengthen the rows of long texts, and the cost is meant for rows of length 1.
         mean_square = float(matrix.data @ matrix.data) / matrix.shape[0] / len(settings.families)
         cost = options.cost / max(mean_square, 1)
-        svm = LinearSVC(C=cost, dual=True, tol=0.1, random_state=settings.seed)
+        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=settings.seed)
         if (
             examples.labels.separator
         ):  # Each label's threshold is fitted, so smoothness counts most.
@@ -86,9 +87,8 @@ class Linear(WeightMatrix):
         weights, bias = _fit_estimator(svm, matrix, examples, settings)
         share = options.bayes_share
         if share is None:
-            share = (
-                0.5 if "characters" in settings.families and not examples.labels.separator else 0
-            )
+            suits = "characters" in settings.families and settings.weighting == "additive"
+            share = 0.5 if suits and not examples.labels.separator else 0
         if share:
             bayes = _complement_bayes(matrix, examples)
             sample = matrix[:: max(matrix.shape[0] // 5000, 1)]

@@ -57,7 +57,14 @@ class Sequences:
 
 class Network(Kind):
     Options = NetworkOptions
-    defaults = {"ngrams": 1, "subwords": 0, "max_terms": 20_000, "refit": False}
+    defaults = {
+        "ngrams": 1,
+        "subwords": 0,
+        "max_terms": 20_000,
+        "select_terms": 0,
+        "weighting": "additive",
+        "refit": False,
+    }
     grid = {"learning_rate": [0.001, 0.003], "dropout": [0.2, 0.5]}
     multi_label = True
     needs = ("tensorflow", "neural")

@@ -3,31 +3,41 @@
 import html
 import re
 from collections.abc import Callable
+from functools import cache, partial
 
 import polars as pl
 
-from pipeline.settings import TextSettings
+from pipeline.settings import Normalization, TextSettings
 
 # No repeat crosses a "<", and a script's end is optional, so that time stays linear in the text.
 _TAG = r"(?is)<(?:script|style)\b.*?(?:</(?:script|style)>|$)|<!--.*?(?:-->|$)|<[a-z/!?][^<>]*>"
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31});?")
 _UNSEEN = {"\u200b": "", "\u2060": "", "\ufeff": "", "\u00ad": "", "\u2019": "'"}
-# Matches no single plain space, since replacing each of those with itself takes long.
-_ODD_SPACE = r"[\s\p{Cc}]{2,}|[\s\p{Cc}--[ ]]"
+
+# Characters that folding changes in the same way whatever stands beside them: Latin-1, common
+# punctuation, full-width forms, and the Korean consonants that people type alone.
+SIMPLE = (
+    "".join(
+        chr(code)
+        for first, last in ((0, 0xFF), (0x2010, 0x2027), (0x3000, 0x3020), (0xFF01, 0xFF5E))
+        for code in range(first, last + 1)
+    )
+    + "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"
+)
+# Characters that folding never changes: shapes, kana, Han, Hangul syllables and emoji.
+INERT = "\u2500-\u27bf\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\U0001f300-\U0001faff"
+_NOT_SIMPLE = "[^" + "".join(f"\\x{{{ord(each):x}}}" for each in SIMPLE) + INERT + "]"
 
 
 def clean(texts: pl.Series, settings: TextSettings) -> pl.Series:
     """The result has no control characters, and single spaces between words."""
     if settings.html == "remove":
         texts = texts.str.replace_all(_TAG, " ")
-        texts = _where(texts.str.contains("&", literal=True), texts, _unescape)
-    if (form := settings.normalize) != "none":
-        beyond_ascii = texts.str.len_bytes() != texts.str.len_chars()
-        texts = _where(
-            beyond_ascii, texts, lambda t: t.str.normalize(form).str.replace_many(_UNSEEN)
-        )
-    if settings.lowercase:
-        texts = texts.str.to_lowercase()
+        texts = _redo(texts.str.contains("&", literal=True), texts, _unescape, texts)
+    # Folding is the slowest step of scoring. Nearly every text can have it by table instead.
+    by_table = texts.str.replace_many(*_folding_table(settings.normalize, settings.lowercase))
+    in_full = partial(fold, form=settings.normalize, lowercase=settings.lowercase)
+    texts = _redo(texts.str.contains(_NOT_SIMPLE), texts, in_full, by_table)
     if settings.punctuation == "remove":
         texts = texts.str.replace_all("'", "", literal=True).str.replace_all(r"[\p{P}\p{S}]+", " ")
     if settings.digits != "keep":
@@ -35,18 +45,32 @@ def clean(texts: pl.Series, settings: TextSettings) -> pl.Series:
     return squeeze_spaces(texts)
 
 
+def fold(texts: pl.Series, form: Normalization, lowercase: bool) -> pl.Series:
+    """Make the spellings of a character alike, and every kind of space a plain one."""
+    if form != "none":
+        texts = texts.str.normalize(form).str.replace_many(_UNSEEN)
+    if lowercase:
+        texts = texts.str.to_lowercase()
+    return texts.str.replace_all(r"[\s\p{Cc}--[ ]]", " ")
+
+
 def squeeze_spaces(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all(_ODD_SPACE, " ").str.strip_chars(" ")
+    return texts.str.replace_all("  +", " ").str.strip_chars(" ")
 
 
-def _where(
-    needed: pl.Series, texts: pl.Series, step: Callable[[pl.Series], pl.Series]
+@cache
+def _folding_table(form: Normalization, lowercase: bool) -> tuple[list[str], list[str]]:
+    before = pl.Series(list(SIMPLE))
+    after = fold(before, form, lowercase)
+    return before.filter(before != after).to_list(), after.filter(before != after).to_list()
+
+
+def _redo(
+    needed: pl.Series, texts: pl.Series, step: Callable[[pl.Series], pl.Series], rest: pl.Series
 ) -> pl.Series:
-    """Run a slow step on only the texts that need it."""
-    if needed.all():
-        return step(texts)
+    """Run a slow step on only the texts that need it, and take the others from `rest`."""
     rows = needed.arg_true()
-    return texts.clone().scatter(rows, step(texts.gather(rows))) if len(rows) else texts
+    return rest.clone().scatter(rows, step(texts.gather(rows))) if len(rows) else rest
 
 
 def _unescape(texts: pl.Series) -> pl.Series:

@@ -1,6 +1,5 @@
 """A task's labelled documents, with their tokens."""
 
-import msgspec
 import polars as pl
 
 from pipeline.batches import in_parallel, slices
@@ -12,14 +11,12 @@ from pipeline.tasks import label_separator, require_task
 from pipeline.text.cleaning import clean
 from pipeline.text.scripts import main_script
 from pipeline.text.tokens import tokenize, tokenizing_key
+from pipeline.train.defaults import Shape, fill_in
 from pipeline.train.recipes import Recipe
 from warehouse.errors import UserError
 from warehouse.runs import Run
 
 _LINK = r"https?://\S+|www\.\S+"
-_SMALL_CORPUS = 2000
-# Bounds the weight matrix where there are very many classes.
-_MOST_WEIGHTS = 50_000_000
 
 
 class Corpus:
@@ -45,7 +42,10 @@ class Corpus:
                 f'The task {run.task} has only one class, "{self.labels.names[0]}", and a '
                 "classifier needs two.\nLoad texts of another class."
             )
-        self.script = main_script(self.rows["text"])
+        texts = self.rows["text"]
+        self.shape = Shape(
+            main_script(texts), len(texts), len(self.labels), int(texts.str.len_bytes().sum())
+        )
 
     def settings(self, recipe: Recipe) -> Settings:
         """The recipe's settings, with what it leaves open chosen from the data."""
@@ -56,19 +56,7 @@ class Corpus:
                 f"A {recipe.kind} model cannot give a text several labels.\n"
                 f"These kinds can: {', '.join(able)}."
             )
-        tokenizer = settings.tokenizer
-        if tokenizer == "auto":
-            needs_words = self.script == "alphabetic" or settings.stem or settings.subwords
-            tokenizer = "words" if needs_words else "characters"
-        by_character = tokenizer == "characters"
-        chosen = {
-            "ngrams": 3 if by_character and self.script != "han" else 2,
-            "subwords": 5 if tokenizer in {"words", "nltk"} else 0,
-            "max_terms": min(500_000, _MOST_WEIGHTS // len(self.labels)),
-            "folds": 5 if len(self.rows) < _SMALL_CORPUS and settings.refit else None,
-        }
-        left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}
-        return msgspec.structs.replace(settings, tokenizer=tokenizer, **left_open)
+        return fill_in(settings, self.shape)
 
     def examples(self, settings: Settings, *, keep: bool = True) -> Examples:
         """The training rows. Their tokens are stored, and reused while the settings are the same."""

@@ -164,6 +164,8 @@ def _refuse_contradictions(settings: Settings) -> None:
         )
     if settings.tokenizer == "korean":
         require("mecab_ko", "korean")
+    if (settings.shortest_ngram or 1) > (settings.ngrams or 2):
+        raise UserError("The setting shortest_ngram cannot be more than ngrams.")
     if settings.user_dictionary and settings.tokenizer not in {"rjieba", "jieba"}:
         raise UserError("A user_dictionary needs tokenizer=rjieba or tokenizer=jieba.")
     if settings.tokenizer == "characters" and (settings.stem or settings.subwords):

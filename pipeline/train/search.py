@@ -72,10 +72,8 @@ def _rounds(corpus: Corpus, recipe: Recipe) -> list[list[Values]]:
     if recipe.grid:
         return [combinations(recipe.grid)]
     rounds = [combinations({key: values}) for key, values in kind_named(recipe.kind).grid.items()]
-    if recipe.kind == "linear" and corpus.script == "han":
-        rounds.insert(
-            1, [{"tokenizer": "rjieba", "character_ngrams": 2, "ngrams": n} for n in (1, 2)]
-        )
+    if recipe.kind == "linear" and corpus.shape.script == "han":
+        rounds.insert(1, [{"tokenizer": "rjieba", "character_ngrams": 2}])
     # What the user has set is not up for choosing.
     return [
         [{}],

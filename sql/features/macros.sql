@@ -1,36 +1,31 @@
 -- The definitions that training, scoring and the bow view share.
 
--- A token's code has 21 bits, so the key of up to three is exact, and can be read back.
-create or replace macro ngram_key(a, b, c) as a::bigint * 4398046511104 + b::bigint * 2097152 + c;
-
--- One row per n-gram in a token table, where each row holds a token's code and the next two.
+-- The key of the n-gram that starts at a row of a token table, where each row holds a token's code
+-- and the next two. A code has 21 bits, so a key is exact, and can be read back.
 -- Code 1 ends a text. No term holds it, so n-grams that cross it meet nothing in the vocabulary.
-create or replace macro ngram_keys(token_table, longest) as table
-    select doc, ngram_key(0, 0, first) as key from query_table(token_table)
-    union all
-    select doc, ngram_key(0, first, second) from query_table(token_table) where longest >= 2
-    union all
-    select doc, ngram_key(first, second, third) from query_table(token_table) where longest >= 3;
+create or replace macro ngram_key(n, first, second, third) as
+    case n
+        when 1 then first::bigint
+        when 2 then first::bigint * 2097152 | second
+        when 3 then first::bigint * 4398046511104 | second::bigint * 2097152 | third
+    end;
 
--- A word's runs of 2 to `longest` characters, with a space marking each of its ends.
+-- One row per word and run of 2 to `longest` of its characters, where a space marks each end.
 -- Anything past 40 characters is a code or a link, not a word, and has none.
-create or replace macro subwords(word, longest) as
-    flatten([
-        [substr(' ' || word || ' ', start, n) for start in range(1, length(word) + 4 - n)]
-        for n in range(2, if(length(word) <= 40, longest + 1, 0))
-    ]);
+create or replace macro subwords(words, longest) as table
+    with starts as (
+        select *, ' ' || word || ' ' as marked, unnest(range(1, length(word) + 2)) as start
+        from query_table(words)
+        where length(word) <= 40
+    )
 
-create or replace macro raw_weight(weighting, count, idf) as
-    case weighting
-        when 'counts' then count
-        when 'binary' then 1
-        when 'sublinear' then (1 + ln(count)) * idf
-        else count * idf
-    end;
+    select * exclude (marked, start, n), substr(marked, start, n) as term
+    from starts
+    cross join range(2, longest + 1) as lengths (n)
+    where start + n <= length(marked) + 1;
 
--- A term's part of its text's squared length, or null where the weighting does not normalize.
-create or replace macro squared_length(weighting, count, idf) as
-    case
-        when weighting = 'additive' then count * idf * idf
-        when weighting in ('tfidf', 'sublinear') then raw_weight(weighting, count, idf) ** 2
-    end;
+-- A term's weight in a text is its frequency times its rarity, over the text's length.
+create or replace macro term_frequency(weighting, count) as
+    case weighting when 'binary' then 1 when 'sublinear' then 1 + ln(count) else count end;
+
+create or replace macro is_tf_idf(weighting) as weighting not in ('counts', 'binary');

@@ -1,8 +1,8 @@
--- One row per n-gram and class in a batch. `spellings` holds the batch's words; without any,
--- a code is a character's own number.
+-- One row per n-gram of $n tokens and class in a batch. `spellings` holds the batch's words;
+-- without any, a code is a character's own number.
 with per_text as (
-    select doc, key, count(*) as count
-    from ngram_keys(token_table, $longest)
+    select doc, ngram_key($n, first, second, third) as key, count(*) as count
+    from token_table
     group by doc, key
 ),
 

@@ -1,4 +1,4 @@
--- One row each time that a vocabulary term occurs in a text.
+-- One row each time that a term of $n tokens occurs in a text.
 select doc, term_id
-from ngram_keys(token_table, $longest)
-join term_keys using (key)
+from token_table
+join term_keys on key = ngram_key($n, first, second, third)

@@ -1,13 +1,8 @@
 -- One row per subword and class in a batch.
-with pieces as (
-    select code, unnest(subwords(word, $longest)) as term
-    from spellings
-),
-
-per_text as (
+with per_text as (
     select doc, term, count(*) as count
     from token_table
-    join pieces on code = first
+    join subwords(spellings, $longest) on code = first
     group by doc, term
 )
 

@@ -1,9 +1,3 @@
 -- One row per term: the key of the n-gram that spells it.
-select
-    case length
-        when 1 then ngram_key(0, 0, first)
-        when 2 then ngram_key(0, first, second)
-        else ngram_key(first, second, third)
-    end as key,
-    term_id
+select ngram_key(n, first, second, third) as key, term_id, n
 from terms

@@ -9,15 +9,20 @@ with neighbours as (
     window text_order as (partition by task, model_id, doc_id, doc_key, family order by position)
 ),
 
+words as (
+    select task, model_id, doc_id, doc_key, token as word
+    from model_tokens
+    where family = 'words'
+),
+
 candidates as (
     select
         task, model_id, doc_id, doc_key, family,
         unnest([token, token || gap || second, token || gap || second || gap || third]) as term
     from neighbours
     union all
-    select task, model_id, doc_id, doc_key, 'subwords', unnest(subwords(token, 8))
-    from model_tokens
-    where family = 'words'
+    select task, model_id, doc_id, doc_key, 'subwords', term
+    from subwords(words, 8)
 ),
 
 counts as (
@@ -27,9 +32,15 @@ counts as (
     group by all
 ),
 
-weightings as (
-    select model_id, card ->> '$.settings.weighting' as weighting
-    from record.model_cards
+weights as (
+    select
+        counts.*,
+        card ->> '$.settings.weighting' as weighting,
+        term_frequency(weighting, count) * if(is_tf_idf(weighting), idf, 1) as raw,
+        -- Under the additive weighting, a repeat lengthens a text no more than a new term would.
+        if(weighting = 'additive', raw * idf, raw * raw) as square
+    from counts
+    join record.model_cards using (model_id)
 )
 
 select
@@ -39,10 +50,8 @@ select
     family,
     term,
     count,
-    raw_weight(weighting, count, idf)
-        / coalesce(sqrt(sum(squared_length(weighting, count, idf)) over text_terms), 1) as weight,
+    raw / if(is_tf_idf(weighting), sqrt(sum(square) over text_terms), 1) as weight,
     term_id,
     doc_key
-from counts
-join weightings using (model_id)
+from weights
 window text_terms as (partition by task, model_id, doc_id, doc_key, family)

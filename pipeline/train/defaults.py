@@ -1,0 +1,43 @@
+"""The one rule by which settings that nobody chose follow from the training texts."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from pipeline.settings import Settings
+from pipeline.text.scripts import Script
+
+_SMALL_CORPUS = 2000
+_LONG_TEXT_BYTES = 500
+# Bounds the weight matrix where there are very many classes.
+_MOST_WEIGHTS = 50_000_000
+
+
+class Shape(NamedTuple):
+    script: Script
+    rows: int
+    classes: int
+    text_bytes: int
+
+
+def fill_in(settings: Settings, shape: Shape) -> Settings:
+    tokenizer = settings.tokenizer
+    if tokenizer == "auto":
+        needs_words = shape.script == "alphabetic" or settings.stem or settings.subwords
+        tokenizer = "words" if needs_words else "characters"
+    by_character = tokenizer == "characters"
+    long = shape.text_bytes > _LONG_TEXT_BYTES * shape.rows
+    # A long text holds most common characters whatever it is about, so few of its terms count.
+    sifted = long and by_character
+    chosen = {
+        "ngrams": 3 if by_character and shape.script != "han" else 2,
+        "shortest_ngram": 2 if sifted and settings.ngrams != 1 else 1,
+        "subwords": 5 if tokenizer in {"words", "nltk"} and not long else 0,
+        "max_terms": min(500_000, _MOST_WEIGHTS // shape.classes),
+        "select_terms": max(10_000, 5 * shape.rows) if sifted else 0,
+        # Damping repeats takes a slower query, and gains something only where there are many.
+        "weighting": "sublinear" if long else "additive",
+        "folds": 5 if shape.rows < _SMALL_CORPUS and settings.refit else None,
+    }
+    left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}
+    return msgspec.structs.replace(settings, tokenizer=tokenizer, **left_open)
