@@ -22,7 +22,7 @@ from warehouse.errors import UserError
 class Cascade(Kind):
     class Options(Linear.Options, frozen=True):
         encoder: str = "Xenova/all-MiniLM-L6-v2"
-        encoded_share: Annotated[float, Meta(gt=0, le=1)] = 0.18
+        encoded_share: Annotated[float, Meta(gt=0, le=1)] = 0.2
         head_cost: Rate = 30
 
     grid = {"head_cost": [10, 30, 100]}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from pipeline.read.names import LABEL_NAMES, TEXT_NAMES, plain_name
+from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, plain_name
 from pipeline.read.options import ReadOptions
 from warehouse.errors import UserError
 
@@ -136,7 +136,7 @@ class ColumnChooser:
             if earlier.label and (found := self.find(earlier.label)) in free:
                 return found
         plain, usual = ([c for c in free if plain_name(c) in names] for names in LABEL_NAMES)
-        few = [column for column in free if self._has_few_values(column)]
+        few = [c for c in free if self._has_few_values(c) and plain_name(c) not in KNOWN_NAMES]
         if self.expected.labels or self.expected.nightly:
             # Tonight's "channel" has few values too. A guess must hold a label that the task has.
             few = [column for column in few if self._holds_a_label(column)]

@@ -30,7 +30,7 @@ FORMATS = {
 _SIGNATURES = {
     rb"PAR1": "parquet",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "xlsx",
-    rb"(?s).{8}DUCK[\x40-\x7f]\0\0": "duckdb",
+    rb"(?s).{8}DUCK..\0\0": "duckdb",
 }
 
 

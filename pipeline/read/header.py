@@ -45,7 +45,9 @@ def named_header(rows: Rows, options: ReadOptions) -> int | None:
     widest_above = 0
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
         hits = [column for column, cell in enumerate(row) if plain_name(cell) in wanted]
-        below = [other for other in rows[index + 1 :] if _filled(other) and other != row]
+        below = [other for other in rows[index + 1 :] if _filled(other)]
+        if 5 * below.count(row) < len(below):  # Files that were joined repeat their header.
+            below = [other for other in below if other != row]
         # "review" may also be a label, and "Comments" a title. A label recurs; a title is narrow.
         recurs = any(other[c : c + 1] == [row[c]] for c in hits for other in below)
         narrow = 2 * sum(_filled(other) > _filled(row) == 1 for other in below) > len(below)

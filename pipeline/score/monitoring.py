@@ -45,9 +45,8 @@ def record_night(run: Run, model_id: int, holdout: Profile, tonight: Profile) ->
     run.add(
         "nights", task=run.task, model_id=model_id, profile=msgspec.json.encode(tonight).decode()
     )
-    run.append(
-        "measurements", pl.DataFrame(map(asdict, measures), schema_overrides={"value": pl.Float64})
-    )
+    figures = {"value": pl.Float64, "baseline": pl.Float64}
+    run.append("measurements", pl.DataFrame(map(asdict, measures), schema_overrides=figures))
     return [measure for measure in measures if measure.alarm]
 
 

@@ -48,7 +48,7 @@ select
     model_id,
     doc_id,
     family,
-    term,
+    shown_term(family, term) as term,
     count,
     raw / if(is_tf_idf(weighting), sqrt(sum(square) over text_terms), 1) as weight,
     term_id,

@@ -1,0 +1,135 @@
+"""Our SQL gives what scikit-learn's vectorizers give on the same tokens."""
+
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+from mill import tickets
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_selection import chi2
+
+from pipeline.features import vocabulary as vocabulary_module
+from pipeline.features.bag import Bag
+from pipeline.features.vocabulary import fit_vocabulary
+from pipeline.models.storage import load_model
+from pipeline.settings import Settings
+from pipeline.text.tokens import tokenize
+from warehouse.database import Database
+
+WORDS = ["a", "not", "good", "goodness", "不", "好", "좋아요", "naïve", "🙂", "𠀀", "aaaa", "!"]
+WEIGHTINGS = {
+    "tfidf": {},
+    "sublinear": {"sublinear_tf": True},
+    "counts": {"use_idf": False, "norm": None},
+    "binary": {"use_idf": False, "norm": None, "binary": True},
+}
+
+
+def any_texts(seed, words=WORDS):
+    chance = random.Random(seed)
+    return pl.Series([" ".join(chance.choices(words, k=chance.randint(0, 9))) for _ in range(60)])
+
+
+def ngrams(tokens, lengths, gap):
+    return [gap.join(tokens[i : i + n]) for n in lengths for i in range(len(tokens) - n + 1)]
+
+
+ANALYZERS = {
+    "characters": lambda line: ngrams(line, (1, 2, 3), ""),
+    "words": lambda line: ngrams(line.split(), (1, 2, 3), " "),
+    "subwords": lambda line: [
+        g for word in line.split() for g in ngrams(f" {word} ", (2, 3, 4), "")
+    ],
+}
+
+
+def settings_with(**changes):
+    usual = {
+        "tokenizer": "words",
+        "ngrams": 3,
+        "subwords": 4,
+        "character_ngrams": 3,
+        "weighting": "counts",
+    }
+    return Settings(**usual | changes)
+
+
+@pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
+@pytest.mark.parametrize("seed", range(3))
+def test_terms_idf_and_weights(monkeypatch, weighting, seed):
+    monkeypatch.setattr(vocabulary_module, "_COUNTING_BYTES", 700)
+    settings = settings_with(weighting=weighting, min_documents=seed + 1)
+    train, new = (
+        tokenize(any_texts(seed), settings),
+        tokenize(any_texts(9, [*WORDS, "unseen"]), settings),
+    )
+    vocabulary = fit_vocabulary(train, pl.Series([""] * len(train)), settings)
+    matrix = Bag(new, vocabulary).matrix()
+    assert matrix.data.all()
+    for family, analyzer in ANALYZERS.items():
+        column = "characters" if family == "characters" else "words"
+        own = vocabulary.terms.with_row_index().filter(family=family).sort("term")
+        options = WEIGHTINGS.get(weighting, {"norm": None})
+        theirs = TfidfVectorizer(analyzer=analyzer, min_df=seed + 1, **options).fit(train[column])
+        expected = theirs.transform(new[column]).toarray()
+        assert own["term"].to_list() == list(theirs.get_feature_names_out())
+        if theirs.use_idf:
+            np.testing.assert_allclose(own["idf"], theirs.idf_)
+        if weighting == "additive":
+            expected /= np.sqrt(np.maximum(expected @ theirs.idf_, 1))[:, None]
+        tolerance = 3e-3 if weighting == "additive" else 1e-6
+        np.testing.assert_allclose(matrix.toarray()[:, own["index"]], expected, rtol=tolerance)
+
+
+def test_the_commonest_terms_and_chi_square_selection():
+    texts, labels = map(pl.Series, zip(*tickets(200, noise=0.2), strict=True))
+    plain = {"ngrams": 1, "subwords": 0, "character_ngrams": 0}
+    tokens = tokenize(texts, settings_with(**plain))
+    counter = CountVectorizer(analyzer=str.split)
+    counts = counter.fit_transform(tokens["words"])
+    for limit, merit in (
+        ("max_terms", np.asarray(counts.sum(axis=0))[0]),
+        ("select_terms", chi2(counts, labels)[0]),
+    ):
+        kept = fit_vocabulary(tokens, labels, settings_with(**plain, **{limit: 10})).terms["term"]
+        ours = [merit[counter.vocabulary_[term]] for term in kept]
+        np.testing.assert_allclose(sorted(ours), sorted(merit)[-10:])
+
+
+def test_sequences_keep_the_end_of_a_text():
+    settings = settings_with(ngrams=1, subwords=0, character_ngrams=0)
+    vocabulary = fit_vocabulary(
+        tokenize(pl.Series(["a a a b b c"]), settings), pl.Series([""]), settings
+    )
+    ids, lengths = Bag(
+        tokenize(pl.Series(["a b zzz c b", "", "c"]), settings), vocabulary
+    ).sequences(3)
+    assert (ids.tolist(), lengths.tolist()) == ([2, 3, 2, 3], [3, 0, 1])
+
+
+@pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
+def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
+    rows = [(text, "ab"[index % 2]) for index, text in enumerate(any_texts(1)) if text]
+    mill("load", "t", mill.csv("a.csv", rows))
+    mill(
+        "train",
+        "t",
+        "--set",
+        f"weighting={weighting}",
+        "--set",
+        "character_ngrams=3",
+        "--set",
+        "ngrams=3",
+    )
+    with Database.open(mill.root / "query.duckdb", read_only=True) as database:
+        model = load_model(database, 1)
+    matrix = model.bag(pl.Series([text for text, _ in rows])).matrix().toarray()
+    shown = np.zeros_like(matrix)
+    for doc_key, term_id, weight in mill.rows("select doc_key, term_id, weight from bow"):
+        shown[doc_key - 1, term_id] = weight
+    np.testing.assert_allclose(shown, matrix, rtol=3e-3 if weighting == "additive" else 1e-6)
+    first = mill.column(
+        "select token from tokens where doc_key = 1 and family = 'words' order by position"
+    )
+    assert first == rows[0][0].split()

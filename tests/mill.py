@@ -1,0 +1,124 @@
+"""Drives the real command line against a real warehouse, and makes small corpora for it."""
+
+import csv
+import io
+import json
+import random
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+import cli
+
+ROOT = Path(__file__).parents[1]
+TOPICS = {
+    "billing": "invoice refund charged payment price fee bill card",
+    "bug": "crash error freeze blank screen button broken slow",
+    "delivery": "parcel courier shipped tracking address late package box",
+}
+FILLER = "my the is please again today not why still our very help we it order".split()
+
+
+def tickets(count, seed=0, noise=0.0):
+    """Made-up (text, label) rows that any model can learn, but for a share of wrong labels."""
+    chance, rows = random.Random(seed), []
+    for index in range(count):
+        label = list(TOPICS)[index % len(TOPICS)]
+        words = chance.sample(TOPICS[label].split(), 3) + chance.sample(
+            FILLER, chance.randint(2, 6)
+        )
+        chance.shuffle(words)
+        rows.append(
+            (" ".join(words), chance.choice(list(TOPICS)) if chance.random() < noise else label)
+        )
+    return rows
+
+
+def texts(count, seed):
+    return [(text,) for text, _ in tickets(count, seed)]
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Mill:
+    def __init__(self, folder):
+        self.folder, self.root = folder, folder / "warehouse"
+
+    def __call__(self, *arguments, code=0):
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+        with redirect_stdout(out), redirect_stderr(err):
+            ended = cli.run(["--warehouse", str(self.root), *map(str, arguments)])
+        result = Result(ended, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+        assert code is None or result.code == code, result
+        return result
+
+    def command(self, *arguments):
+        return [
+            sys.executable,
+            str(ROOT / "cli.py"),
+            "--warehouse",
+            str(self.root),
+            *map(str, arguments),
+        ]
+
+    def start(self, *arguments, **options):
+        """As a process of its own."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(self.command(*arguments), **pipes, **options)
+
+    def json(self, *arguments, code=0):
+        return json.loads(self(*arguments, "--json", code=code).out)
+
+    def fails(self, *arguments):
+        return self(*arguments, code=1).err
+
+    def rows(self, query):
+        return [tuple(row.values()) for row in self.json("sql", query)]
+
+    def column(self, query):
+        return [row[0] for row in self.rows(query)]
+
+    def value(self, query):
+        [(value,)] = self.rows(query)
+        return value
+
+    def count(self, view):
+        return self.value(f"select count(*) from {view}")
+
+    def csv(self, name, rows, header="text,label"):
+        with (self.folder / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header.split(","), *rows] if header else rows)
+        return self.folder / name
+
+    def file(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def night(self, name, count, seed):
+        return self.csv(name, texts(count, seed), "text")
+
+    def copy_of(self, other):
+        shutil.copytree(other.root, self.root)
+        return self
+
+    @contextmanager
+    def store(self):
+        """The store itself, as someone who tampers with it would open it."""
+        with duckdb.connect(self.root / "store.duckdb") as connection:
+            yield connection
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

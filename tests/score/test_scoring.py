@@ -1,0 +1,241 @@
+import json
+import os
+import subprocess
+import sys
+from datetime import date
+
+import polars as pl
+import pytest
+from mill import read_csv, texts
+
+from pipeline.read import delimited
+from pipeline.score import answering, scoring
+
+
+def test_every_document_gets_one_answer_and_a_second_time_adds_nothing(trained, monkeypatch):
+    monkeypatch.setattr(answering, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(answering, "_LEAST_BATCH_BYTES", 1)
+    monkeypatch.setattr(scoring, "_PAGE_KEYS", 130)
+    trained("load", "t", trained.csv("a.csv", [*texts(500, 2), ("",), ("  ",), ("ᚠᚢᚦ",)], "text"))
+    assert trained.json("status")["tasks"][0]["pending"] == 503
+    assert trained.json("score")[0]["scored"] == 503
+    assert trained.json("score")[0]["scored"] == 0
+    assert trained.count("prediction_history") == 503
+    assert trained.count("predictions where status = 'no_evidence'") == 3
+    assert trained.json("status")["tasks"][0]["pending"] == 0
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".json", ".parquet"])
+def test_output_has_every_row_in_order_with_its_columns_also_on_a_rerun(
+    trained, monkeypatch, suffix
+):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
+    rows = [(f"{900 - index:04}", text, "open") for index, (text,) in enumerate(texts(60, 2))]
+    trained("score", "t", trained.csv("some.csv", rows[20:30], "ref,text,status"), "--id", "ref")
+    tonight, output = (
+        trained.csv("all.csv", [*rows, rows[0]], "ref,text,status"),
+        trained.folder / f"out{suffix}",
+    )
+    readers = {
+        ".csv": lambda p: pl.DataFrame(read_csv(p)),
+        ".jsonl": pl.read_ndjson,
+        ".json": pl.read_json,
+        ".parquet": pl.read_parquet,
+    }
+    for _ in range(2):
+        trained("score", "t", tonight, "--output", output)
+        written = readers[suffix](output)
+        assert written.select("ref", "text", "input_status").rows() == [*rows, rows[0]]
+        assert set(written.select("doc_id", "predicted").rows()) == set(
+            trained.rows("select doc_id, predicted from predictions")
+        )
+        output.unlink()
+    assert trained.count("prediction_history") == 60
+
+
+def test_output_keeps_types_and_joins_files_with_different_columns(trained):
+    pl.DataFrame({"text": ["late parcel"], "day": [date(2027, 1, 2)], "n": [3]}).write_parquet(
+        "a.parquet"
+    )
+    other = trained.file("b.jsonl", '{"text": "refund", "n": 4, "tags": ["x"]}')
+    trained("score", "t", "a.parquet", other, "--output", "out.parquet")
+    assert pl.read_parquet("out.parquet").select("day", "n", "tags", "predicted").rows() == [
+        (date(2027, 1, 2), 3, None, "delivery"),
+        (None, 4, ["x"], "billing"),
+    ]
+    trained("score", "t", "a.parquet", other, "--output", "out.csv")
+    assert read_csv(trained.folder / "out.csv")[1]["tags"] == '["x"]'
+
+
+def test_output_without_paths_is_the_latest_batch(trained):
+    for name, rows in (
+        ("a.csv", [("late parcel", "1")]),
+        ("b.csv", [("refund", "2"), ("crash", "3")]),
+    ):
+        trained("load", "t", trained.csv(name, rows, "text,a/b"))
+        trained("score", "t", "--output", "out.csv")
+    trained("score", "t", "--output", "out.csv")
+    assert [(row["a/b"], row["predicted"]) for row in read_csv(trained.folder / "out.csv")] == [
+        ("2", "billing"),
+        ("3", "bug"),
+    ]
+
+
+def test_csv_opens_right_in_excel_and_the_warehouse_keeps_the_raw_text(trained):
+    risky = ["=1+1 refund", "+cmd|x", "-2+3", "@SUM(A1)", "\t=x", " =x"]
+    rows = [(text, "-5") for text in [*risky, "退款 환불"]]
+    trained("score", "t", trained.csv("a.csv", rows, "text,=n"), "--output", "out.csv")
+    trained("sql", "select text from predictions order by doc_key", "--output", "asked.csv")
+    for name in ("out.csv", "asked.csv"):
+        assert (trained.folder / name).read_bytes().startswith(b"\xef\xbb\xbf")
+        assert [row["text"] for row in read_csv(trained.folder / name)] == [
+            *(f"'{text}" for text in risky),
+            "退款 환불",
+        ]
+    assert read_csv(trained.folder / "out.csv")[0]["'=n"] == "-5"
+    assert trained.column("select text from predictions order by doc_key")[:-1] == risky
+
+
+def test_an_output_that_would_do_harm_is_refused_before_any_work(trained):
+    path = trained.night("a.csv", 3, 2)
+    for output in (
+        path,
+        "missing/out.csv",
+        "out.doc",
+        trained.root / "published" / "000001" / "x.parquet",
+    ):
+        trained.fails("score", "t", path, "--output", output)
+    assert trained.count("predictions") == 0
+
+
+def test_labels_in_a_scored_file_only_evaluate_and_folder_names_are_none(trained):
+    trained(
+        "score", "t", trained.csv("a.csv", [("late parcel", "bug"), ("refund the fee", "billing")])
+    )
+    trained.file("inbox/bug/1.txt", "late parcel again")
+    trained("score", "t", "inbox")
+    assert trained.rows("select split, label from documents where run_id > 3 order by doc_key") == [
+        ("new", "bug"),
+        ("new", "billing"),
+        ("new", None),
+    ]
+    assert trained.column("select text from errors where role = 'production'") == ["late parcel"]
+
+
+def test_scoring_the_test_file_leaves_it_the_test_split(trained, trained_once):
+    for _ in range(2):
+        trained("score", "t", trained_once.folder / "test.csv", "--output", "out.csv")
+    assert len(read_csv(trained.folder / "out.csv")) == trained.count("prediction_history") == 90
+    assert trained.count("documents where split = 'test'") == 90
+
+
+def test_an_edited_text_is_pending_again(trained):
+    trained("score", "t", trained.csv("a.csv", [("1", "late parcel")], "id,text"), "--id", "id")
+    trained("score", "t", trained.csv("b.csv", [("1", "refund the fee")], "id,text"), "--update")
+    assert trained.column("select predicted from predictions") == ["billing"]
+    assert trained.column("select text from prediction_history order by run_id") == [
+        "late parcel",
+        "refund the fee",
+    ]
+
+
+def test_a_night_that_has_lost_its_text_column_fails(trained):
+    header = "subject,body"
+    trained(
+        "score",
+        "t",
+        trained.csv("a.csv", [("about my order", "late parcel")], header),
+        "--text",
+        "body",
+    )
+    error = trained.fails(
+        "score", "t", trained.csv("b.csv", [("about my other order", "x")], "subject,note")
+    )
+    assert '"body"' in error and "--text" in error
+
+
+def test_a_bad_file_holds_up_no_other_and_gates_show_in_the_exit_code(trained):
+    assert "missing.csv" in trained.fails("score", "t", "missing.csv", trained.night("a.csv", 5, 2))
+    assert trained.count("predictions") == 5
+    assert trained.value("select status from runs order by run_id desc limit 1") == "failed"
+    ragged = trained.csv("b.csv", [("a", "late parcel"), ("b", "too", "many")], "ref,text")
+    trained("score", "t", ragged, code=3)
+    trained("score", "t", ragged, "--max-rejects", 1)
+    assert trained.count("rejects") == 1
+    quiet = trained.csv("c.csv", [], "ref,text")
+    trained("score", "t", quiet, "--output", "out.csv")
+    assert (
+        (trained.folder / "out.csv").read_text(encoding="utf-8-sig").startswith("ref,text,doc_id")
+    )
+    trained("score", "t", quiet, "--min-rows", 1, code=3)
+
+
+def test_one_failing_task_does_not_stop_the_others(trained):
+    trained("load", "a-untrained", trained.night("a.csv", 3, 2))
+    trained("load", "t", "a.csv")
+    assert "a-untrained" in trained.fails("score")
+    assert trained.count("predictions") == 3
+
+
+def test_keep_tokens(trained):
+    trained("score", "t", trained.csv("a.csv", [("Late PARCEL, late",)], "text"))
+    assert trained.count("tokens semi join predictions using (doc_key)") == 0
+    trained("score", "t", trained.csv("b.csv", [("Refund, refund",)], "text"), "--keep-tokens")
+    kept = "semi join predictions using (doc_key)"
+    assert trained.column(f"select token from tokens {kept} order by position") == [
+        "refund",
+        ",",
+        "refund",
+    ]
+    assert trained.rows(f"select term, count from bow {kept} where family = 'words'") == [
+        ("refund", 2)
+    ]
+
+
+def test_a_shadow_run_changes_no_prediction_and_rescoring_does(trained):
+    first = trained.json("score", "t", trained.night("a.csv", 30, 2))[0]["run_id"]
+    trained("score", "t", trained.night("b.csv", 12, 3))
+    before = trained.rows("from predictions order by doc_key")
+    trained("train", "t", "--set", "max_terms=3", "--set", "subwords=0")
+    assert trained.json("score", "t", "--model", 2, "--run", first)[0]["scored"] == 30
+    assert trained.json("score", "t", "--model", 2, "--since", "2999-01-01")[0]["scored"] == 0
+    assert trained.json("score", "t", "--model", 2)[0]["scored"] == 12
+    trained("score", "t", trained.night("c.csv", 4, 4), "--model", 2, "--output", "out.csv")
+    assert {row["model_id"] for row in read_csv(trained.folder / "out.csv")} == {"2"}
+    assert trained.rows("from predictions order by doc_key") == before
+    assert trained.count("disagreements where other_model_id = 2") > 0
+    assert trained.json("score", "t")[0]["scored"] == 4
+    trained("promote", "t", 2, "--force", "--reason", "testing")
+    assert trained.json("score", "t", "--rescore", "--run", first)[0]["scored"] == 30
+    assert trained.json("score", "t", "--rescore")[0]["scored"] == 16
+    assert trained.column("select distinct model_id from predictions") == [2]
+
+
+def test_scoring_a_linear_model_imports_no_heavy_library(trained):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        *trained.command("score", "t", trained.night("a.csv", 3, 2))[1:],
+    ]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
+    assert "duckdb" in loaded
+    assert not loaded & {"sklearn", "nltk", "xgboost", "tensorflow"}
+
+
+def test_from_a_prediction_sql_reaches_all_that_it_rests_on(trained):
+    path = trained.csv("a.csv", [("late parcel",)], "text")
+    trained("score", "t", path)
+    [trail] = trained.json(
+        "sql",
+        """select v.source, v.line, v.checksum, r.inputs, r.arguments, m.settings, m.versions,
+            (select count(*) from training_rows t where t.model_id = m.model_id) as learnt
+        from predictions p join document_versions v using (doc_key)
+        join runs r on r.run_id = p.run_id join models m using (model_id)""",
+    )
+    assert (trail["source"], trail["line"], trail["learnt"]) == (str(path), 2, 300)
+    assert json.loads(trail["inputs"]) == {str(path): trail["checksum"]}
+    assert os.fspath(path) in json.loads(trail["arguments"])
+    assert json.loads(trail["settings"])["tokenizer"] == "words"
+    assert "sklearn" in json.loads(trail["versions"])

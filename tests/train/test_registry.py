@@ -1,0 +1,74 @@
+import shlex
+import zipfile
+
+from mill import tickets
+
+WEAK = ("--set", "max_terms=3", "--set", "subwords=0")
+PRODUCTION = "select model_id from models where in_production"
+
+
+def test_only_a_first_model_goes_into_production_by_itself(trained):
+    trained("train", "t", "--set", "cost=0.9")
+    assert trained.value(PRODUCTION) == 1
+    trained("promote", "t", 2)
+    assert trained.value(PRODUCTION) == 2
+
+
+def test_a_worse_model_is_stopped_unless_forced_with_a_reason(trained):
+    assert "worse" in trained("train", "t", *WEAK, "--promote", code=3).out
+    trained("promote", "t", 2, code=3)
+    trained("promote", "t", 2, "--force", code=2)
+    assert trained.value(PRODUCTION) == 1
+    trained("promote", "t", 2, "--force", "--reason", "smaller")
+    assert trained.rows(
+        "select model_id, previous_model_id, action, reason from promotions order by run_id"
+    ) == [
+        (1, None, "first", None),
+        (2, 1, "force", "smaller"),
+    ]
+
+
+def test_too_few_shared_rows_stop_a_promotion(mill):
+    mill("load", "t", mill.csv("a.csv", tickets(20)))
+    mill("train", "t")
+    assert "to tell" in mill("train", "t", "--promote", code=3).out
+
+
+def test_rollback_walks_back_and_its_command_rescores_the_bad_answers(trained):
+    trained("score", "t", trained.night("before.csv", 10, 2))
+    trained("train", "t", "--set", "cost=0.9", "--promote")
+    trained("train", "t", *WEAK)
+    trained("promote", "t", "--force", "--reason", "a mistake")
+    trained("score", "t", trained.night("bad.csv", 20, 3))
+    rescore = shlex.split(trained("rollback", "t").out.splitlines()[-1])[1:]
+    trained(*rescore)
+    trained(*rescore)
+    assert trained.rows("select model_id, count(*) from predictions group by all order by 1") == [
+        (1, 10),
+        (2, 20),
+    ]
+    assert trained.count("prediction_history") == 50
+    assert trained.json("rollback", "t")["model_id"] == 1
+    assert "no earlier" in trained.fails("rollback", "t")
+    then = "select model_id from promotions, (select min(scored_at) as t from prediction_history where model_id = 3)"
+    assert (
+        trained.value(f"{then} where t >= promoted_at and t < coalesce(replaced_at, 'infinity')")
+        == 3
+    )
+
+
+def test_an_exported_model_holds_no_document_and_a_damaged_one_is_refused(trained):
+    trained("export", "t", "model.zip")
+    with zipfile.ZipFile("model.zip") as good, zipfile.ZipFile("altered.zip", "w") as altered:
+        for name in good.namelist():
+            assert not any(text.encode() in good.read(name) for text, _ in tickets(300))
+            altered.writestr(name, good.read(name).replace(b"billing", b"willing"))
+    assert "damaged" in trained.fails("import", "t", "altered.zip")
+    assert "damaged" in trained.fails("import", "t", trained.file("no.zip", "hello"))
+    assert not trained.json("import", "t", "model.zip")["in_production"]
+    trained("promote", "t", 2)
+
+
+def test_another_tasks_model_is_refused(trained):
+    trained("load", "u", trained.csv("u.csv", tickets(9)))
+    assert "has no model 1" in trained.fails("promote", "u", 1)
