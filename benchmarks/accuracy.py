@@ -75,9 +75,8 @@ def trust(folder: Path) -> None:
     top = noisy.frame(
         f"select doc_id::int from label_issues order by doubt desc limit {len(flipped)}"
     )
-    print(
-        f"banking77, flipped labels among the top {len(flipped)}: {len(flipped & set(top.to_series())) / len(flipped):.1%}"
-    )
+    found = len(flipped & set(top.to_series())) / len(flipped)
+    print(f"banking77, flipped labels among the top {len(flipped)}: {found:.1%}")
 
 
 def cascade(folder: Path) -> None:

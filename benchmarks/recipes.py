@@ -31,7 +31,7 @@ def measure(folder: Path, recipe: str, corpus: str, texts: int, network: str | N
             timed(PLAIN, network, folder / "train.parquet", folder / "tenth.parquet").output
         )
         epoch, epochs = mill.frame("select median(seconds), count(*) from epochs").row(0)
-        # The script learns from every row, and the recipe from fewer, so epochs are compared by row.
+        # The script learns from every row and the recipe from fewer, so they compare by row.
         share = trained["rows"] / len(mill.split("train"))
         row |= {
             "Epochs": epochs,

@@ -1,4 +1,4 @@
-"""labelmill, fastText and the scikit-learn pipeline side by side: whole processes, in turns, medians.
+"""labelmill, fastText and scikit-learn side by side: whole processes, in turns, medians.
 
 python benchmarks/speed.py [--rounds 3] [WORKLOAD ...]
 """

@@ -1,3 +1,3 @@
-"""The stages, in the order that data passes them: read, load, text, features, models, train, score."""
+"""The stages that data passes: read, load, text, features, models, train, score, report, audit."""
 
 __version__ = "0.1.0"

@@ -1,4 +1,4 @@
-"""Hashes that are stored, and so may never change. DuckDB's and polars' own do, between versions."""
+"""Hashes that are stored, and so may never change. DuckDB's and polars' own may."""
 
 import hashlib
 from functools import partial

@@ -105,14 +105,13 @@ def _json_lines(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
 
 
 def _json(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
-    gap = b"\n"
-    stream.write(b"[")
+    gap = b"[\n"
     for batch in filter(len, batches):
         stream.write(
             gap + _for_json(batch).write_ndjson().rstrip("\n").replace("\n", ",\n").encode()
         )
         gap = b",\n"
-    stream.write(b"\n]\n")
+    stream.write(b"\n]\n" if gap == b",\n" else b"[]\n")
 
 
 def _parquet(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:

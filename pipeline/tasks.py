@@ -42,7 +42,8 @@ def chosen_model(database: Database, task: str, model_id: int | None = None) -> 
     if model_id is None:
         if (model_id := production_model(database, task)) is None:
             raise UserError(
-                f"The task {task} has no model in production.\nTrain one with `labelmill train {task}`."
+                f"The task {task} has no model in production.\n"
+                f"Train one with `labelmill train {task}`."
             )
         return model_id
     if model_id not in (own := task_models(database, task)):

@@ -1,5 +1,6 @@
 """Opens the published copy, which never blocks a writer and is never blocked by one."""
 
+import glob
 import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -93,7 +94,9 @@ def copy_from_database(path: Path, table: str | None, query: str | None, target:
 
 
 def _guarded(database: Database, query: str, allowed: Path) -> duckdb.DuckDBPyRelation:
-    database.execute(f"set allowed_directories = [{literal(allowed)}]")
+    # DuckDB checks both the pattern in a view and the files that it finds.
+    folders = ", ".join(map(literal, [allowed, glob.escape(str(allowed))]))
+    database.execute(f"set allowed_directories = [{folders}]")
     database.execute("set enable_external_access = false; set lock_configuration = true")
     return _select(database, query)
 

@@ -3,6 +3,8 @@
 A file holds one select. Its opening comment describes the view, and a comment at the end of a
 line describes the column named just before it. Columns that many views share are described once,
 in `glossary.toml`. Files are numbered so that each uses only earlier ones.
+
+DuckDB 1.4 must be able to read them. It has no stored function `if`, so they say `case`.
 """
 
 import hashlib
@@ -19,12 +21,13 @@ from warehouse.statements import SQL_FOLDER, identifier, literal
 
 _FOLDER = SQL_FOLDER / "views"
 _INTERNAL = sorted(_FOLDER.glob("internal/*.sql"))
-_PUBLIC = sorted(_FOLDER.glob("*.sql"))
+_PUBLIC = sorted(_FOLDER.glob("[0-9]*.sql"))
+_MACROS = [SQL_FOLDER / "features/macros.sql", _FOLDER / "macros.sql"]
 
 
 @cache
 def definitions_checksum() -> str:
-    paths = [SQL_FOLDER / "features/macros.sql", _FOLDER / "glossary.toml", *_INTERNAL, *_PUBLIC]
+    paths = [*_MACROS, _FOLDER / "glossary.toml", *_INTERNAL, *_PUBLIC]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
@@ -42,7 +45,8 @@ def current_stamp(folder: Path | str = "") -> tuple[int, str, str]:
 
 def create_views(database: Database, folder: Path | str = "") -> None:
     database.execute("drop schema if exists internal cascade; create schema internal")
-    database.execute("features/macros.sql")
+    for path in _MACROS:
+        database.execute(path.read_text(encoding="utf-8"))
     for schema, paths in (("internal", _INTERNAL), ("main", _PUBLIC)):
         for path in paths:
             text = path.read_text(encoding="utf-8")

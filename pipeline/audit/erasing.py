@@ -17,7 +17,7 @@ from warehouse.store import Warehouse
 
 @dataclass(frozen=True)
 class Selection:
-    """Documents with one of these ids, from one of these files, or loaded or scored by these runs."""
+    """Documents with these ids, from these files, or loaded or scored by these runs."""
 
     ids: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
@@ -37,7 +37,7 @@ Doomed = dict[str, str]
 
 
 def forget(warehouse: Warehouse, task: str, selection: Selection, confirm: Confirm) -> Erasure:
-    """Erase documents everywhere, and leave only what it takes to refuse them if they come again."""
+    """Erase documents everywhere, leaving only what it takes to refuse them if they come again."""
     ids = pl.Series("doc_id", selection.ids, pl.String)
     paths = [
         name for path in selection.sources for name in (printable(path.resolve()), printable(path))
@@ -52,7 +52,8 @@ def forget(warehouse: Warehouse, task: str, selection: Selection, confirm: Confi
             "select count(*) from asked anti join doomed using (doc_id)", asked=asked
         ):
             raise UserError(
-                f"{missing} of the ids are not in {task}, so nothing was erased. Check them in `documents`."
+                f"{missing} of the ids are not in {task}, so nothing was erased. "
+                "Check them in `documents`."
             )
         run.execute("upkeep/forgotten_rejects.sql", asked=asked)
         return {

@@ -63,7 +63,8 @@ def sql(
         print_table(rows.head(_TABLE_ROWS), exact=True)
         if len(rows) > _TABLE_ROWS:
             warn(
-                f"Only the first {_TABLE_ROWS:,} rows are shown. --format csv or --output gives them all."
+                f"Only the first {_TABLE_ROWS:,} rows are shown. "
+                "--format csv or --output gives them all."
             )
 
 
@@ -127,7 +128,8 @@ def explain(
     if result.predicted is None:
         return say(f"No evidence: the text holds no term that model {result.model_id} knows.")
     say(
-        f"{result.predicted}, confidence {result.confidence:.3f}, status {result.status} (model {result.model_id}, {result.stage})"
+        f"{result.predicted}, confidence {result.confidence:.3f}, "
+        f"status {result.status} (model {result.model_id}, {result.stage})"
     )
     for reasons in result.reasons:
         _show_reasons(result, reasons)
@@ -159,5 +161,6 @@ def _show_reasons(result: "Explanation", reasons: "Reasons") -> None:
         say("Each figure is how far the label's log-odds fall when that piece is deleted.")
     else:
         say(
-            f"Score {reasons.score:.3f} = terms {reasons.score - reasons.bias:+.3f}, bias {reasons.bias:+.3f}. --json lists every term."
+            f"Score {reasons.score:.3f} = terms {reasons.score - reasons.bias:+.3f}, "
+            f"bias {reasons.bias:+.3f}. --json lists every term."
         )

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _CORPUS = Path(__file__).parents[1] / "demo"
 _TASK = "demo"
-_QUERY = "select text, predicted, confidence, status from predictions where task = 'demo' order by doc_key"
+_QUERY = "select text, predicted, confidence, status from predictions where task = 'demo'"
 
 
 def demo(context: typer.Context, warehouse: "Warehouse") -> None:
@@ -32,9 +32,7 @@ def demo(context: typer.Context, warehouse: "Warehouse") -> None:
     from pipeline.train.training import train
     from warehouse.reading import ask
 
-    say(
-        "Support messages in English, Chinese and Korean. They are model-written and model-labelled."
-    )
+    say("Support messages in English, Chinese and Korean, model-written and model-labelled.")
     say(f"\n$ labelmill load {_TASK} tickets.csv")
     show_loaded(*load(warehouse, _TASK, [_CORPUS / "tickets.csv"], LoadOptions()))
     say(f"\n$ labelmill train {_TASK}")

@@ -48,20 +48,9 @@ def load(
 
 
 def show_loaded(file: "Loaded") -> None:
-    reading = dict(file.reading)
-    header = reading.pop("header_line", None)
-    facts = [str(reading.pop("format"))]
-    facts += [
-        f"{key} {value!r}" if value in {",", ";", "|"} else f"{key} {value}"
-        for key, value in reading.items()
-        if key != "quotes"
-    ]
-    facts += ["quotes are plain text"] * (reading.get("quotes") is False)
-    if header is not None:
-        facts.append(f"header on line {header}" if header else "no header")
     label = f"{file.label} ({counted(file.classes, 'class')})" if file.label else "none"
     say(file.source)
-    say(f"  read as  {', '.join(facts)}")
+    say(f"  read as  {file.understood}")
     say(
         f"  columns  text: {' + '.join(file.text)}; label: {label}"
         + (f"; id: {file.id}" if file.id else "")
@@ -94,9 +83,8 @@ def review(
         return print_json({"file": str(output), "rows": rows})
     say(f"Wrote {counted(rows, 'row')} to {output}.")
     if rows:
-        say(
-            f"Fill in its label column, then run: {shlex.join(['labelmill', 'label', task, str(output)])}"
-        )
+        command = shlex.join(["labelmill", "label", task, str(output)])
+        say(f"Fill in its label column, then run: {command}")
 
 
 def label(
@@ -121,7 +109,8 @@ def label(
     if as_json:
         return print_json(result)
     say(
-        f"{counted(result.changed, 'label')} set, {result.confirmed:,} confirmed, {result.blank:,} left blank."
+        f"{counted(result.changed, 'label')} set, {result.confirmed:,} confirmed, "
+        f"{result.blank:,} left blank."
     )
     if result.new_classes:
         say(f"New classes: {', '.join(result.new_classes)}.")

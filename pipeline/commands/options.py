@@ -142,7 +142,7 @@ _GROUPS: dict[str, Callable[..., object]] = {
 
 
 def with_shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """A parameter named after a group above stands for that group's options, and gets its result."""
+    """A parameter named after a group above stands for its options, and gets its result."""
     declared = inspect.signature(command).parameters
     groups = {name: with_shared_options(_GROUPS[name]) for name in declared if name in _GROUPS}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}

@@ -47,13 +47,16 @@ def promote(
 def show_promotion(result: "Promotion") -> None:
     if (evidence := result.evidence) and (gain := evidence.gain):
         say(
-            f"On {evidence.rows:,} shared rows its macro-F1 is {evidence.candidate_macro_f1:.3f}, and model "
-            f"{result.previous_model_id}'s is {evidence.production_macro_f1:.3f}: a gain of {gain.value:+.3f} "
+            f"On {evidence.rows:,} shared rows its macro-F1 is {evidence.candidate_macro_f1:.3f}, "
+            "and model "
+            f"{result.previous_model_id}'s is {evidence.production_macro_f1:.3f}: "
+            f"a gain of {gain.value:+.3f} "
             f"(95% interval {gain.low:+.3f} to {gain.high:+.3f})."
         )
     if not result.promoted:
         say(
-            f"Model {result.model_id} is not promoted: {result.objection}. `promote --force` overrides this."
+            f"Model {result.model_id} is not promoted: {result.objection}. "
+            "`promote --force` overrides this."
         )
     else:
         say(
@@ -74,7 +77,8 @@ def rollback(
     if as_json:
         return print_json({**vars(result), "rescore": command})
     say(
-        f"Model {result.model_id} is back in production. To replace the answers of model {result.withdrawn_model_id}:"
+        f"Model {result.model_id} is back in production. "
+        f"To replace the answers of model {result.withdrawn_model_id}:"
     )
     say(f"  {command}")
 

@@ -90,11 +90,13 @@ def score(
         show_scored(result, request, quiet=as_json)
         if result.rejected > max_rejects:
             gates.append(
-                f"{result.task}: {counted(result.rejected, 'row')} rejected; see the view rejects. --max-rejects allows some."
+                f"{result.task}: {counted(result.rejected, 'row')} rejected; see the view rejects. "
+                "--max-rejects allows some."
             )
         if result.scored < min_rows:
             gates.append(
-                f"{result.task}: {counted(result.scored, 'new text')}, fewer than --min-rows {min_rows}."
+                f"{result.task}: {counted(result.scored, 'new text')}, "
+                f"fewer than --min-rows {min_rows}."
             )
         if result.alarms and fail_on_drift:
             gates.append(f"{result.task}: the texts have drifted.")
@@ -124,7 +126,8 @@ def show_scored(result: "Scored", request: ScoreRequest, *, quiet: bool = False)
             say(f"Wrote {counted(result.written, 'row')} to {request.output}.")
     for alarm in result.alarms:
         warn(
-            f"Drift in {result.task}: {alarm.measure} is {alarm.value:.3f}, against {alarm.baseline:.3f}."
+            f"Drift in {result.task}: {alarm.measure} is {alarm.value:.3f}, "
+            f"against {alarm.baseline:.3f}."
         )
     for failure in result.failures:
         warn(f"Error in {result.task}: {failure}")

@@ -87,8 +87,10 @@ def train(
 
 def show_trained(result: "Trained") -> None:
     say(
-        f"Model {result.model_id} ({result.kind}, on {result.tokenizer}) learnt {result.classes} classes from "
-        f"{counted(result.rows, 'text')} and {counted(result.terms, 'term')} in {result.seconds:.1f} s."
+        f"Model {result.model_id} ({result.kind}, "
+        f"on {result.tokenizer}) learnt {result.classes} classes from "
+        f"{counted(result.rows, 'text')} and {counted(result.terms, 'term')} in "
+        f"{result.seconds:.1f} s."
     )
     if result.trials is not None:
         print_table(result.trials, "Trials")
@@ -104,7 +106,8 @@ def show_trained(result: "Trained") -> None:
         show_promotion(result.promotion)
     else:
         say(
-            f"It is not in production. To put it there: labelmill promote {shlex.quote(result.task)} {result.model_id}"
+            "It is not in production. To put it there: "
+            f"labelmill promote {shlex.quote(result.task)} {result.model_id}"
         )
 
 
@@ -146,8 +149,8 @@ def compare(
         pl.when(pl.col("rank") == 1)
         .then(pl.lit("leader"))
         .when("behind_leader")
-        .then(pl.lit("real"))
-        .otherwise(pl.lit("noise"))
+        .then(pl.lit("beyond noise"))
+        .otherwise(pl.lit("within noise"))
     )
     shown = result.leaderboard.select(
         "model_id",

@@ -34,7 +34,8 @@ def verify(
     else:
         found = counted(len(differences), "difference") if len(differences) else "no differences"
         say(
-            f"Run {result.run_id} ({result.task}, model {result.model_id}): {counted(result.answers, 'answer')}, {found}."
+            f"Run {result.run_id} ({result.task}, model {result.model_id}): "
+            f"{counted(result.answers, 'answer')}, {found}."
         )
         if len(differences):
             more = (

@@ -113,7 +113,8 @@ def _update(run: Run, staged: Staged, options: LoadOptions) -> int:
         raise UserError(
             f"In {staged.source.name}, {changed:,} of {staged.rows:,} rows have a known id with "
             f"another text, as on line {example}; {labelled:,} of those documents are labelled.\n"
-            'Give --update if the texts were edited, or --id "" if the ids are used again each time.'
+            "Give --update if the texts were edited, "
+            'or --id "" if the ids are used again each time.'
         )
     run.execute("load/retire_changed.sql")
     return int(changed)

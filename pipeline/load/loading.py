@@ -13,6 +13,7 @@ from pipeline.load.options import LoadOptions
 from pipeline.load.staging import Staged, case_twins, first_rejects, stage
 from pipeline.read.columns import Columns, Expectation
 from pipeline.read.sources import expand, open_source
+from pipeline.read.table import Reading, describe
 from warehouse.errors import UserError
 from warehouse.runs import Run
 from warehouse.store import Warehouse
@@ -23,7 +24,7 @@ class Loaded:
     """What was understood of a file, and what became of its rows."""
 
     source: str
-    reading: dict[str, str | int | bool]
+    reading: Reading
     text: list[str]
     label: str | None
     id: str | None
@@ -38,6 +39,10 @@ class Loaded:
     blank_lines: int
     notes: list[str]
     sample: pl.DataFrame | None = None
+
+    @property
+    def understood(self) -> str:
+        return describe(self.reading)
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,8 @@ def load(
             return load(nowhere, task, paths, options, dry_run=True)
     files = [file for path in paths for file in expand(path, options.read.format)]
     with warehouse.writer("load", create=True) as writer:
-        with (writer.rehearsal if dry_run else writer.run)("load", task) as run:
+        start = writer.rehearsal if dry_run else writer.run
+        with start("load", task) as run:
             scratch = warehouse.folder.scratch
             return [load_file(run, file, options, scratch, sample=dry_run)[0] for file in files]
 

@@ -17,7 +17,7 @@ from pipeline.read.columns import ColumnChooser, Columns, Expectation
 from pipeline.read.decoding import UNDECODED
 from pipeline.read.formats import open_table
 from pipeline.read.sources import Source
-from pipeline.read.table import Batch, Table
+from pipeline.read.table import Batch, Table, describe
 from warehouse.database import Database
 from warehouse.errors import UserError
 
@@ -115,7 +115,7 @@ def _add(store: Database, staged: Staged, batch: Batch, documents: pl.DataFrame)
 def _refuse_if_misread(store: Database, staged: Staged, options: LoadOptions) -> None:
     name, total = staged.source.name, staged.rows + staged.rejected
     if (staged.rejected > 10 and staged.rejected > 0.05 * total) or 0 < staged.rejected == total:
-        reading = ", ".join(f"{key} {value}" for key, value in staged.table.reading.items())
+        reading = describe(staged.table.reading)
         raise UserError(
             f"{staged.rejected:,} of the {total:,} rows of {name} could not be read, so it was "
             f"probably misread, and nothing was stored. It was read as: {reading}.\n"

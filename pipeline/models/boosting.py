@@ -5,12 +5,13 @@ from typing import Annotated, Any, Self
 import numpy as np
 import polars as pl
 from msgspec import Meta
+from scipy.sparse import csr_matrix
 
 from pipeline.batches import CORES
 from pipeline.features.bag import Bag, Floats
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores
+from pipeline.models.kind import Files, Kind, Scores, pack, unpack
 from pipeline.settings import Frozen, Positive, Rate, Settings
 
 
@@ -26,8 +27,8 @@ class Boosting(Kind):
     multi_label = True
     uses_all_cores = True
 
-    def __init__(self, booster: Any) -> None:
-        self.booster = booster
+    def __init__(self, booster: Any, ceilings: Floats) -> None:
+        self.booster, self.ceilings = booster, ceilings
 
     @classmethod
     def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
@@ -51,34 +52,39 @@ class Boosting(Kind):
             "seed": settings.seed,
             "nthread": CORES,
         }
+        matrix = examples.matrix(vocabulary)
         rows = xgboost.DMatrix(
-            examples.matrix(vocabulary),
-            examples.targets,
-            weight=examples.weights(settings.class_weight),
+            matrix, examples.targets, weight=examples.weights(settings.class_weight)
         )
         # A round grows a tree for each class, so few classes need more rounds.
         rounds = options.rounds or min(max(1000 // classes, 40), 500)
-        return cls(xgboost.train(parameters, rows, rounds))
+        return cls(xgboost.train(parameters, rows, rounds), matrix.max(axis=0).toarray())
 
     def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        margins = self.booster.inplace_predict(bag.matrix(), predict_type="margin")
+        margins = self.booster.inplace_predict(self._matrix(bag), predict_type="margin")
         return Scores(
             np.stack([-margins, margins], axis=1) if margins.ndim == 1 else margins.copy()
         )
 
     def dump(self) -> Files:
-        return {"booster.ubj": bytes(self.booster.save_raw("ubj"))}
+        return {
+            "booster.ubj": bytes(self.booster.save_raw("ubj")),
+            "ceilings.npy": pack(self.ceilings),
+        }
 
     @classmethod
     def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
         import xgboost
 
-        return cls(xgboost.Booster(model_file=bytearray(files["booster.ubj"])))
+        return cls(
+            xgboost.Booster(model_file=bytearray(files["booster.ubj"])),
+            unpack(files["ceilings.npy"]),
+        )
 
     def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
         import xgboost
 
-        parts = self.booster.predict(xgboost.DMatrix(bag.matrix()), pred_contribs=True)[0]
+        parts = self.booster.predict(xgboost.DMatrix(self._matrix(bag)), pred_contribs=True)[0]
         parts = parts[label] if parts.ndim == 2 else parts * (1 if label else -1)
         return parts[:-1], float(parts[-1])
 
@@ -87,3 +93,11 @@ class Boosting(Kind):
         for feature, gain in self.booster.get_score(importance_type="total_gain").items():
             gains[int(feature[1:])] = gain
         return gains
+
+    def _matrix(self, bag: Bag) -> Any:
+        """A split on whether a term is there sends a weight above any seen in training the way of
+        the missing ones. A very short text has such weights, so they are capped.
+        """
+        matrix = csr_matrix(bag.matrix())
+        matrix.data = np.minimum(matrix.data, self.ceilings[matrix.indices])
+        return matrix

@@ -32,7 +32,7 @@ class Labels:
         return pl.select(pl.concat_list(values)).to_series()
 
     def indicator(self, values: pl.Series) -> Any:
-        """A sparse row of ones for each value. A null, or a label not among the names, sets none."""
+        """A sparse row of ones for each value. A null or an unknown label sets none."""
         pairs = self.lists(values).to_frame("label").with_row_index().explode("label")
         pairs = pairs.with_columns(
             pl.col("label").cast(pl.Enum(self.names), strict=False)

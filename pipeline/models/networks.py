@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cache
@@ -222,6 +223,8 @@ def _tensorflow() -> Any:
     # oneDNN's kernels are slower on matrices this small, and announce themselves on every start.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Keras says this of the last recurrent layer, which does use the mask and has none to pass on.
+    warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
     import tensorflow as tf
 
     tf.get_logger().setLevel("ERROR")

@@ -53,7 +53,7 @@ def as_text(values: pl.Series) -> pl.Series:
 
 
 class ColumnChooser:
-    """In order: what the user says, what the task remembers, a usual name, the look of the values."""
+    """In order: what the user says, what the task remembers, a usual name, the values' look."""
 
     def __init__(self, name: str, rows: pl.DataFrame, named: bool, expected: Expectation) -> None:
         self.name, self.named, self.expected = name, named, expected

@@ -15,7 +15,7 @@ from warehouse.errors import UserError
 
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp949", "cp932", "cp1252"),
+    *("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004", "cp1252"),
 )
 _SAMPLE_BYTES = 200_000
 
@@ -47,7 +47,10 @@ def find_encoding(name: str, pieces: Iterable[bytes], options: ReadOptions) -> s
         sample += piece
         if len(sample) >= _SAMPLE_BYTES:
             break
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    # What fits no encoding is mostly UTF-8 with a character cut short, which costs just its row.
+    found = chardet.detect(
+        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )["encoding"]
     if found is None:
         raise UserError(
             f"{name} is binary, not text in an encoding that labelmill knows.\n"

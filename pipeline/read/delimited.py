@@ -20,17 +20,18 @@ from pipeline.read.dialect import NO_SEPARATOR, Dialect, decide_dialect
 from pipeline.read.header import drop_filler
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
-from pipeline.read.table import BLOCK_BYTES, Batch, Table, lines_from, rejected_lines
+from pipeline.read.table import BLOCK_BYTES, Batch, Reading, Table, lines_from, rejected_lines
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     encoding = file_encoding(source, options)
     dialect = decide_dialect(source, encoding, options)
-    reading: dict[str, str | int | bool] = {
+    reading: Reading = {
         "encoding": encoding,
         "separator": {"\t": "tab", NO_SEPARATOR: "none"}.get(dialect.separator, dialect.separator),
         "quotes": dialect.quotes,
-        "header_line": dialect.skipped_lines if dialect.header else 0,
+        "header": dialect.header is not None,
+        "first_line": dialect.skipped_lines + 1,
     }
     return Table(_batches(source, encoding, dialect), reading, named=dialect.header is not None)
 

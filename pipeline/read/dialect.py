@@ -103,10 +103,10 @@ def _separator(lines: list[str], suffix: str, options: ReadOptions) -> str:
         rows = Dialect(separator).rows(lines)
         width, share = _usual_width(rows)
         header = named_header(rows, options)
-        if header is not None and len(names := rows[header]) > 1:
-            # "hello, message, please" is prose, unless the other lines are split the same way.
-            if len(names) == width or not any(name.startswith(" ") for name in names):
-                return separator
+        names = [] if header is None else rows[header]
+        # "hello, message, please" is prose, unless the other lines are split the same way.
+        if len(names) > 1 and (len(names) == width or not any(n.startswith(" ") for n in names)):
+            return separator
         if separator == "\t" and share < 1:  # A stray quote may have merged the sample's rows.
             width, share = _usual_width(Dialect(separator, quotes=False).rows(lines))
         expected = separator == "\t" or suffix == ".csv"
@@ -134,8 +134,11 @@ def _has_labels(rows: Rows, width: int) -> bool:
 
 
 def _is_spaced(dialect: Dialect, lines: list[str]) -> bool:
-    cells = [cell for row in dialect.rows(lines) for cell in row[1:] if cell]
-    return dialect.separator != "\t" and bool(cells) and all(cell[0] == " " for cell in cells[:20])
+    """Whether every separator outside quotes, in the first lines, has a space after it."""
+    unquoted = re.sub(r'"[^"]*"', "", "".join(lines[:20]))
+    spaced = unquoted.count(dialect.separator + " ")
+    at_ends = len(re.findall(re.escape(dialect.separator) + r"(?:[\r\n]|$)", unquoted))
+    return dialect.separator != "\t" and 0 < spaced == unquoted.count(dialect.separator) - at_ends
 
 
 def _uses_quotes(dialect: Dialect, source: Source, encoding: str) -> bool:

@@ -35,7 +35,9 @@ def find_header(rows: Rows, options: ReadOptions) -> Header:
         if index is None or not (
             options.header or _looks_like_names(rows[index], rows[index + 1 :])
         ):
-            return Header(0, None)
+            # With no header to go by, only an empty row shows that what stands above is a title.
+            titled = index and index > 1 and not _filled(rows[index - 1])
+            return Header(index if index and titled else 0, None)
     return Header(index + 1, rows[index])
 
 

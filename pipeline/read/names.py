@@ -10,9 +10,10 @@ TEXT_NAMES = (
         """
         texts content document body message review sentence comment utterance tweet question query
         description feedback sms reviewtext commenttext messagetext
-        内容 內容 正文 评论 評論 短信 簡訊 消息 訊息 句子 问题 問題 描述 文字 文本内容 评论内容 短信内容
+        内容 內容 正文 评论 評論 短信 簡訊 消息 訊息 句子 问题 問題 描述 文字
+        文本内容 评论内容 短信内容
         내용 본문 문장 리뷰 댓글 메시지 문서 질문 문의 문의내용 本文 文章
-        """.split()  # noqa: SIM905
+        """.split()
     ),
 )
 LABEL_NAMES = (
@@ -21,7 +22,7 @@ LABEL_NAMES = (
         """
         category categories class intent target sentiment tag tags topic
         类别 類別 分类 分類 类型 類型 意图 意圖 情感 분류 범주 카테고리 유형 의도 감정 カテゴリ
-        """.split()  # noqa: SIM905
+        """.split()
     ),
 )
 KNOWN_NAMES = frozenset({"id", "title", "subject"}).union(*TEXT_NAMES, *LABEL_NAMES)

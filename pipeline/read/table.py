@@ -8,6 +8,9 @@ import polars as pl
 MAX_TEXT_BYTES = 10 * 1024 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 
+# How a file was understood, for the user and the audit trail: its format, encoding and so on.
+Reading = dict[str, str | int | bool]
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -42,10 +45,22 @@ class Table:
     """A file that is ready to be read. It yields at least one batch, which may have no rows."""
 
     batches: Iterator[Batch]
-    # How it was understood, for the user and the audit trail: encoding, separator and so on.
-    reading: dict[str, str | int | bool] = field(default_factory=dict)
+    reading: Reading = field(default_factory=dict)
     # False where the columns have no names of the user's own.
     named: bool = True
+
+
+def describe(reading: Reading) -> str:
+    phrases = {
+        "format": "{}",
+        "encoding": "encoding {}",
+        "sheet": "sheet {!r}",
+        "separator": "separator {!r}",
+        "quotes": "" if reading.get("quotes") else "no quoting",
+        "header": "a header" if reading.get("header") else "no header",
+        "first_line": "data from line {}",
+    }
+    return ", ".join(phrases[key].format(value) for key, value in reading.items() if phrases[key])
 
 
 def lines_from(first: int, count: int) -> pl.DataFrame:

@@ -3,30 +3,36 @@
 import fastexcel
 import polars as pl
 
-from pipeline.read.header import column_names, drop_filler, find_header
+from pipeline.read.header import Rows, column_names, drop_filler, find_header, named_header
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
-from pipeline.read.table import Batch, Table, lines_from
+from pipeline.read.table import Batch, Reading, Table, lines_from
 from warehouse.errors import UserError
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     try:
-        sheet, cells = _sheet(source, options.sheet)
+        sheet, cells = _sheet(source, options)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"{source.name} is not a workbook that can be read: {cause}") from None
-    header = find_header([list(row) for row in cells.head(1000).iter_rows()], options)
+    header = find_header(_first_rows(cells), options)
     rows = cells[header.start :]
     rows.columns = column_names(header.cells, rows.width)
     batch = Batch(rows, lines_from(header.start + 1, len(rows)))
     if rows.width == 1:
         batch = batch.filter(rows.to_series() != "")
-    reading: dict[str, str | int | bool] = {"sheet": sheet, "header_line": header.start}
+    reading: Reading = {
+        "sheet": sheet,
+        "header": bool(header.cells),
+        "first_line": header.start + 1,
+    }
     return Table(iter([drop_filler(batch, header.cells)]), reading, named=bool(header.cells))
 
 
-def _sheet(source: Source, wanted: str | None) -> tuple[str, pl.DataFrame]:
+def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame]:
+    """The one that is named, or the only one with cells, or the only one with a usual header."""
+    wanted = options.sheet
     book = fastexcel.read_excel(source.file.read_bytes())
     if wanted is not None and wanted not in book.sheet_names:
         raise UserError(
@@ -37,10 +43,24 @@ def _sheet(source: Source, wanted: str | None) -> tuple[str, pl.DataFrame]:
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         for name in ([wanted] if wanted else book.sheet_names)
     ]
-    filled = [s for s in sheets if s.height and s.width and (wanted or s.visible == "visible")]
+    filled = {
+        sheet.name: sheet.to_polars().fill_null("")
+        for sheet in sheets
+        if sheet.height and sheet.width and (wanted or sheet.visible == "visible")
+    }
     if not filled:
         raise UserError(f"{source.name} is empty.")
-    if len(filled) > 1:
-        names = ", ".join(sheet.name for sheet in filled)
+    # A long sheet without such a header may be data too, so it is not passed over.
+    tables = [name for name, cells in filled.items() if len(cells) > 20]
+    headed = [
+        name for name in filled if named_header(_first_rows(filled[name]), options) is not None
+    ]
+    candidates = headed if headed and set(tables) <= set(headed) else list(filled)
+    if len(candidates) > 1:
+        names = ", ".join(candidates)
         raise UserError(f"{source.name} has several sheets: {names}.\nChoose one with --sheet.")
-    return filled[0].name, filled[0].to_polars().fill_null("")
+    return candidates[0], filled[candidates[0]]
+
+
+def _first_rows(cells: pl.DataFrame) -> Rows:
+    return [list(row) for row in cells.head(1000).iter_rows()]

@@ -1,4 +1,4 @@
-"""Geometry for the report's SVG. The browser draws the labels, so every script shows with no set-up."""
+"""Geometry for the report's SVG. The browser draws the labels, in whatever script."""
 
 from dataclasses import dataclass
 from math import ceil, floor, log10
@@ -67,7 +67,7 @@ class HeatMap:
 
 
 def heat_map(confusion: pl.DataFrame) -> HeatMap:
-    """Classes that are mistaken for each other stand side by side, so that trouble shows as blocks."""
+    """Classes that get mixed up stand side by side, so that trouble shows as blocks."""
     cells = confusion.with_columns(
         share=pl.col("count") / pl.col("count").sum().over("label")
     ).drop_nulls()

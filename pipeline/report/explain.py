@@ -111,7 +111,7 @@ def explain(
 
 
 def _by_deletion(model: Model, places: TextMap, label: int) -> np.ndarray:
-    """Works for any kind: score the text again without each word, or each stretch of a long text."""
+    """For any kind: score the text again without each word, or each stretch of a long text."""
     text, pieces = places.text, places.pieces(_MOST_DELETIONS)
     variants = pl.Series([text, *(text[:start] + text[end:] for start, end in pieces)])
     chances = model.card.decision.probabilities(model.scores(variants)).astype(float)

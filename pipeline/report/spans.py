@@ -1,5 +1,6 @@
 """Lays terms' weights over a text, and merges them into spans that a person can read."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,12 +54,11 @@ class TextMap:
         return weights[:-1]
 
     def pieces(self, most: int | None = None) -> list[tuple[int, int]]:
-        """The words, or else the characters. With a limit, neighbours are joined to meet it."""
-        found = [
-            (start, end)
-            for start, end in next(iter(self.places.values()))
-            if self.text[start:end].strip()
-        ]
+        """The words, or else characters and Latin runs. Neighbours join up to meet a limit."""
+        if "words" in self.places:
+            found = [(start, end) for start, end in self.places["words"] if end > start]
+        else:
+            found = [match.span() for match in re.finditer(r"[a-zA-Z\d]+|\S", self.text)]
         step = -(-len(found) // most) if most and found else 1
         return [
             (found[i][0], found[min(i + step, len(found)) - 1][1])

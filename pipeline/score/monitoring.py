@@ -47,12 +47,15 @@ def record_night(run: Run, model_id: int, holdout: Profile, tonight: Profile) ->
     )
     figures = {"value": pl.Float64, "baseline": pl.Float64}
     run.append("measurements", pl.DataFrame(map(asdict, measures), schema_overrides=figures))
-    return [measure for measure in measures if measure.alarm]
+    return [measure for measure in measures if measure.alarm] + _accuracy_alarm(run)
 
 
-def accuracy_alarm(run: Run) -> list[Measure]:
-    query = "select measure, value, baseline, alarm from drift where run_id = $run and measure = 'accuracy' and alarm"
-    return [Measure(**row) for row in run.store.rows(query, run=run.run_id)]
+def _accuracy_alarm(run: Run) -> list[Measure]:
+    if not run.store.value("scoring/has_labels.sql", run_id=run.run_id, task=run.task):
+        return []
+    return [
+        Measure(**row) for row in run.store.rows("scoring/accuracy_alarm.sql", run_id=run.run_id)
+    ]
 
 
 def compare(tonight: Profile, usual: Profile) -> list[Measure]:

@@ -13,7 +13,7 @@ from pipeline.models.storage import Packed, read_packed
 from pipeline.output import output_format
 from pipeline.read.sources import expand
 from pipeline.score.answering import Answerer, Engine
-from pipeline.score.monitoring import Measure, accuracy_alarm, record_night
+from pipeline.score.monitoring import Measure, record_night
 from pipeline.score.request import ScoreRequest
 from pipeline.score.results import write_results
 from pipeline.tasks import chosen_model
@@ -46,7 +46,7 @@ class Scored:
 
 
 def score(warehouse: Warehouse, task: str | None, request: ScoreRequest) -> list[Scored]:
-    """Without a task, every task that has a model or something pending. Each is a run of its own."""
+    """Without a task, every task that has a model or something pending. Each gets its own run."""
     if request.output:
         output_format(request.output)
         if any(path.resolve() == request.output.resolve() for path in request.paths):
@@ -91,8 +91,6 @@ def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
             tonight = _answer(answerer, model_id, deliveries, request)
         if tonight.documents:
             result.alarms = record_night(run, model_id, model.card.holdout, tonight)
-            if run.store.value("scoring/has_labels.sql", run_id=run.run_id, task=task):
-                result.alarms += accuracy_alarm(run)
         profile = answerer.profile
         result.scored, result.review, result.no_evidence = (
             profile.documents,

@@ -11,10 +11,10 @@ from warehouse.errors import UserError
 
 # Function words only. Negations, question words and words of degree carry meaning, and stay.
 STOP_WORDS = {
-    "english": """a an the this that these those i me my we us our you your he him his she her it its
-        they them their am is are was were be been being do does did have has had would of and or
-        as there please""",
-    "chinese": "的 了 着 地 得 之 是 在 和 与 及 或 而 就 也 都 把 被 这 那 其 为 以 于 等 啊 吧 呀 哦 嗯",
+    "english": """a an the this that these those i me my we us our you your he him his she her it
+        its they them their am is are was were be been being do does did have has had would of and
+        or as there please""",
+    "chinese": "的 了 着 地 得 之 是 在 和 与 及 或 而 就 也 都 把 被 这 那 其 为 以 于 等 啊 吧",
     "korean": "이 가 은 는 을 를 의 에 에서 에게 와 과 로 으로 도 그 저 것 수 들 및 등",
 }
 

@@ -59,7 +59,7 @@ class Corpus:
         return fill_in(settings, self.shape)
 
     def examples(self, settings: Settings, *, keep: bool = True) -> Examples:
-        """The training rows. Their tokens are stored, and reused while the settings are the same."""
+        """The training rows. Their tokens are stored, and reused under the same settings."""
         key = tokenizing_key(settings)
         stored = self.run.store.frame(
             "training/stored_tokens.sql", wanted=self.rows.select("doc_key"), key=key

@@ -42,7 +42,7 @@ class Recipe:
         return replace(self, values=self.values | values)
 
     def with_kind(self, kind: str) -> "Recipe":
-        """Another kind takes over the shared settings, and those of the old kind that it has too."""
+        """Another kind takes over the shared settings, and the old kind's that it has too."""
         dropped = set(option_names(self.kind)) - set(option_names(kind))
         values = {key: value for key, value in self.values.items() if key not in dropped}
         grid = {key: value for key, value in self.grid.items() if key not in dropped}
@@ -154,7 +154,8 @@ def _bad_value(message: str, values: Values, options: type[msgspec.Struct]) -> s
     }
     choices = getattr(msgspec.inspect.type_info(types[key]), "values", None)
     valid = f"It takes one of: {', '.join(choices)}." if choices else f"{fault}."
-    return f"The setting {key} cannot be {json.dumps(values[key], ensure_ascii=False, default=str)}. {valid}"
+    given = json.dumps(values[key], ensure_ascii=False, default=str)
+    return f"The setting {key} cannot be {given}. {valid}"
 
 
 def _refuse_contradictions(settings: Settings) -> None:

@@ -68,7 +68,7 @@ def search(corpus: Corpus, recipe: Recipe) -> Found:
 
 
 def _rounds(corpus: Corpus, recipe: Recipe) -> list[list[Values]]:
-    """A recipe's grid is tried in full. A built-in one goes setting by setting, which is quicker."""
+    """A recipe's grid is tried in full. A built-in one goes setting by setting, for speed."""
     if recipe.grid:
         return [combinations(recipe.grid)]
     rounds = [combinations({key: values}) for key, values in kind_named(recipe.kind).grid.items()]

@@ -45,7 +45,8 @@ def resample(
     columns = [column.alias(str(index)) for index, column in enumerate([truth, *answers])]
     kinds = pl.DataFrame(columns).group_by(pl.all()).len().sort(pl.all())
     counts = kinds["len"].to_numpy()
-    drawn = np.random.default_rng(0).multinomial(len(truth), counts / len(truth), times)
+    # The Bayesian bootstrap weighs rows instead of dropping them, so no rare class ever vanishes.
+    drawn = np.random.default_rng(0).dirichlet(counts, times) * len(truth)
     weights = np.vstack([counts, drawn]).astype(float)
     labels = Labels.found_in(pl.concat(columns), separator)
     true = labels.indicator(kinds["0"])
@@ -53,7 +54,7 @@ def resample(
     def measure(predicted: pl.Series) -> Resampled:
         given: Any = labels.indicator(predicted)
         hits, mentions = weights @ true.multiply(given), weights @ (true + given)
-        f1 = 2 * hits / np.maximum(mentions, 1)
+        f1 = 2 * hits / np.maximum(mentions, 1e-300)
         right = (predicted == kinds["0"]).fill_null(False).to_numpy()
         return Resampled(weights @ right / len(truth), f1.sum(axis=1) / (mentions > 0).sum(axis=1))
 

@@ -63,7 +63,8 @@ def import_model(warehouse: Warehouse, task: str, path: Path) -> Moved:
             and label_separator(run.store, task) != model.card.label_separator
         ):
             raise UserError(
-                f"{path} and the task {task} differ in whether, or how, a text has several labels.\n"
+                f"{path} and the task {task} differ in whether, or how, "
+                "a text has several labels.\n"
                 "Import it into a new task."
             )
         model_id = storage.save(run, packed)

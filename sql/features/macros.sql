@@ -24,10 +24,6 @@ create or replace macro subwords(words, longest) as table
     cross join range(2, longest + 1) as lengths (n)
     where start + n <= length(marked) + 1;
 
--- Brackets tell the subword "card" from the word.
-create or replace macro shown_term(family, term) as
-    if(family = 'subwords', '[' || term || ']', term);
-
 -- A term's weight in a text is its frequency times its rarity, over the text's length.
 create or replace macro term_frequency(weighting, count) as
     case weighting when 'binary' then 1 when 'sublinear' then 1 + ln(count) else count end;

@@ -4,7 +4,7 @@ with mentions as (
     from record.sources
     where task = $task and split <> 'new'
     union all
-    select unnest(coalesce(string_split(label, $separator::varchar), [label]))
+    select unnest(label_list(label, $separator::varchar))
     from (select distinct label from record.later_labels where task = $task and origin <> 'load')
     union all
     select unnest(card ->> '$.labels[*]')

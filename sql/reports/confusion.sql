@@ -2,8 +2,8 @@
 -- and one that was missed pairs with each label that was wrongly given.
 with sets as (
     select
-        coalesce(string_split(label, $separator::varchar), [label]) as truths,
-        coalesce(string_split(predicted, $separator::varchar), [predicted]) as answers,
+        label_list(label, $separator::varchar) as truths,
+        label_list(predicted, $separator::varchar) as answers,
         count
     from confusion
     where model_id = $model_id and role = $role

@@ -1,6 +1,6 @@
 -- One row per class, with the number of texts that a model learnt it from.
 with taught as (
-    select unnest(coalesce(string_split(label, $separator::varchar), [label])) as label
+    select unnest(label_list(label, $separator::varchar)) as label
     from record.learnt_rows
     where model_id = $model_id
 )

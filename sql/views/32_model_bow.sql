@@ -2,7 +2,7 @@
 with neighbours as (
     select
         *,
-        if(family = 'words', ' ', '') as gap,
+        case when family = 'words' then ' ' else '' end as gap,
         lead(token, 1) over text_order as second,
         lead(token, 2) over text_order as third
     from model_tokens
@@ -36,9 +36,9 @@ weights as (
     select
         counts.*,
         card ->> '$.settings.weighting' as weighting,
-        term_frequency(weighting, count) * if(is_tf_idf(weighting), idf, 1) as raw,
+        term_frequency(weighting, count) * case when is_tf_idf(weighting) then idf else 1 end as raw,
         -- Under the additive weighting, a repeat lengthens a text no more than a new term would.
-        if(weighting = 'additive', raw * idf, raw * raw) as square
+        case when weighting = 'additive' then raw * idf else raw * raw end as square
     from counts
     join record.model_cards using (model_id)
 )
@@ -50,7 +50,7 @@ select
     family,
     shown_term(family, term) as term,
     count,
-    raw / if(is_tf_idf(weighting), sqrt(sum(square) over text_terms), 1) as weight,
+    raw / case when is_tf_idf(weighting) then sqrt(sum(square) over text_terms) else 1 end as weight,
     term_id,
     doc_key
 from weights

@@ -2,10 +2,10 @@
 with label_sets as (
     select
         *,
-        if(label_separator is null, [label], string_split(label, label_separator)) as truths,
-        if(label_separator is null, [predicted], string_split(predicted, label_separator)) as answers,
+        label_list(label, label_separator) as truths,
+        label_list(predicted, label_separator) as answers,
         sum(count) over model_role as total,
-        sum(if(label = predicted, count, 0)) over model_role as exactly_right
+        sum(case when label = predicted then count else 0 end) over model_role as exactly_right
     from confusion
     join internal.tasks using (task)
     window model_role as (partition by task, model_id, role)
@@ -19,9 +19,9 @@ mentions as (
 tallies as (
     select
         task, model_id, role, class, total, exactly_right,
-        sum(if(class in truths, count, 0)) as support,
-        sum(if(list_contains(answers, class), count, 0)) as answered,
-        sum(if(class in truths and list_contains(answers, class), count, 0)) as hits
+        sum(case when class in truths then count else 0 end) as support,
+        sum(case when list_contains(answers, class) then count else 0 end) as answered,
+        sum(case when class in truths and list_contains(answers, class) then count else 0 end) as hits
     from mentions
     group by all
 )

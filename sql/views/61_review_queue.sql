@@ -2,7 +2,7 @@
 with candidates as (
     select
         task, doc_key, doc_id, text, label, predicted, confidence,
-        if(status = 'ok', 'low_confidence', status) as reason,
+        case when status = 'ok' then 'low_confidence' else status end as reason,
         case status when 'review' then 1 when 'no_evidence' then 3 else 4 end as urgency,
         confidence as sureness
     from predictions

@@ -34,7 +34,7 @@ select
     value,  -- Its value in this run. For label_mix, the share of answers that moved class.
     baseline,  -- Its value in the recent accepted nights, or else in the hold-out.
     coalesce(alarm, false) as alarm,  -- Whether the shift is both large and beyond noise.
-    if(measure = 'label_mix', profile -> '$.labels', null) as labels  -- Answers a class, as JSON.
+    case when measure = 'label_mix' then profile -> '$.labels' end as labels  -- Answers a class, as JSON.
 from (from record.measurements union all by name from accuracies)
 join record.nights as nights using (run_id)
 join record.scorings using (run_id)

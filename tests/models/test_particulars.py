@@ -28,7 +28,8 @@ def test_a_cascade_encodes_only_the_unsure_and_keeps_its_encoder(trained):
         pytest.skip("the default encoder could not be downloaded")
     sure = dict(
         trained.rows(
-            "select stage, count(*) from evaluations where model_id = 2 and role = 'holdout' group by all"
+            "select stage, count(*) from evaluations where model_id = 2 and role = 'holdout' "
+            "group by all"
         )
     )
     assert 0 < sure["encoder"] < sure["linear"]

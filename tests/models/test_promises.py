@@ -12,7 +12,12 @@ from pipeline.models.storage import load_model
 from warehouse.database import Database
 
 TINY_NETWORK = ["embedding=16", "units=[16]", "epochs=8", "learning_rate=0.02", "batch_size=32"]
-SMALL = {"gru": TINY_NETWORK, "rnn": TINY_NETWORK, "forest": ["trees=20"], "xgboost": ["rounds=20"]}
+SMALL = {
+    "gru": [*TINY_NETWORK, "units=[16, 8]"],
+    "rnn": TINY_NETWORK,
+    "forest": ["trees=20"],
+    "xgboost": ["rounds=20"],
+}
 
 
 def train(mill, task, kind):
@@ -73,7 +78,10 @@ def test_an_answer_does_not_depend_on_its_batch_and_odd_texts_get_one(with_kind,
 
 def test_the_same_data_and_settings_give_the_same_model(with_kind, kind):
     train(with_kind, "t", kind)
-    answers = "select predicted, confidence from evaluations where role in ('holdout', 'test') and model_id = {} order by doc_key"
+    answers = (
+        "select predicted, confidence from evaluations where role in ('holdout', "
+        "'test') and model_id = {} order by doc_key"
+    )
     assert with_kind.rows(answers.format(1)) == with_kind.rows(answers.format(2))
 
 

@@ -8,7 +8,7 @@ import duckdb
 import polars as pl
 import pytest
 import xlsxwriter
-from mill import tickets
+from mill import ROOT, tickets
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
@@ -72,6 +72,7 @@ def test_real_corpora_load_with_no_option(mill, corpora, path, rows, classes):
             "numbered.tsv",
             "".join(f"{i}\t{text}\t {label} \n" for i, (text, label) in enumerate(ROWS)),
         ),
+        ("titled.tsv", "Report\t\n\t\n" + "".join(f"{text}\t{label}\n" for text, label in ROWS)),
         ("big_endian.txt", CLEAN.encode("utf-16-be")),
         ("array.json", json.dumps([{"text": t, "label": c} for t, c in ROWS], indent=2)),
         ("wrapped.json", json.dumps({"n": 12, "rows": [{"Text": t, "label": c} for t, c in ROWS]})),
@@ -110,6 +111,13 @@ def test_bytes_that_do_not_decode_are_rejected_not_replaced(mill):
     mill("load", "t", path, "--encoding", "utf-8")
     assert mill.rows(PAIRS) == ROWS
     assert mill.rows("select line, raw from rejects") == [(14, r"caf\xe9 closed,bug")]
+
+
+def test_a_character_cut_short_costs_its_row_and_no_other(mill):
+    good = (ROOT / "pipeline/demo/tickets.csv").read_bytes()
+    mill("load", "t", mill.file("a.csv", good + "退款".encode()[:4] + b",billing\n"))
+    assert (mill.count("documents"), mill.count("rejects")) == (168, 1)
+    assert mill.count("documents where text = '我忘记密码了'") == 1
 
 
 def test_a_stray_quote_in_a_quoted_file_costs_one_row(mill):
@@ -152,17 +160,23 @@ def test_other_columns_are_kept_and_text_columns_are_joined(mill):
     ]
 
 
-def test_a_workbook_with_several_sheets_needs_one_named(mill):
+def test_a_workbook_needs_its_sheet_named_only_if_several_hold_tables(mill):
     with xlsxwriter.Workbook(mill.folder / "a.xlsx") as book:
         book.add_worksheet("notes").write(0, 0, "exported on Monday")
         sheet = book.add_worksheet("表1")
         sheet.write(0, 1, "Tickets")
         for line, row in enumerate([("text", "label"), *ROWS], 2):
             sheet.write_row(line, 1, row)
-    assert "--sheet" in mill.fails("load", "t", "a.xlsx")
-    mill("load", "t", "a.xlsx", "--sheet", "表1")
+    assert "表1" in mill("load", "t", "a.xlsx").out
     assert mill.rows(PAIRS) == ROWS
     assert mill.value("select min(line) from documents") == 4
+    with xlsxwriter.Workbook(mill.folder / "b.xlsx") as book:
+        for month in ("May", "June"):
+            book.add_worksheet(month).write_column(0, 0, ["text", f"it is {month}"])
+    assert "--sheet" in mill.fails("load", "u", "b.xlsx")
+    for month in ("May", "June"):
+        mill("load", "u", "b.xlsx", "--sheet", month)
+    assert mill.count("documents where task = 'u'") == 2
 
 
 def test_numbers_in_typed_formats_become_the_labels_that_a_csv_would_give(mill):

@@ -50,7 +50,10 @@ def test_rollback_walks_back_and_its_command_rescores_the_bad_answers(trained):
     assert trained.count("prediction_history") == 50
     assert trained.json("rollback", "t")["model_id"] == 1
     assert "no earlier" in trained.fails("rollback", "t")
-    then = "select model_id from promotions, (select min(scored_at) as t from prediction_history where model_id = 3)"
+    then = (
+        "select model_id from promotions, "
+        "(select min(scored_at) as t from prediction_history where model_id = 3)"
+    )
     assert (
         trained.value(f"{then} where t >= promoted_at and t < coalesce(replaced_at, 'infinity')")
         == 3

@@ -34,7 +34,8 @@ def test_metrics_in_sql_and_in_the_paired_test_equal_scikit_learns(trained):
     )
     found = np.array(
         trained.rows(
-            f"select precision, recall, f1, support, accuracy, macro_f1 from metrics {where} order by label"
+            "select precision, recall, f1, support, accuracy, "
+            f"macro_f1 from metrics {where} order by label"
         )
     )
     np.testing.assert_allclose(found[:, :4].T, expected)
@@ -270,7 +271,8 @@ def test_check_finds_each_kind_of_trouble(mill):
     assert (result["conflicts"], result["overlap"]) == (2, 3)
     assert result["rare_classes"] == [{"label": "jobs", "rows": 1}]
     suspects = mill.rows(
-        "select text, suggested from label_issues where issue = 'likely_wrong' order by doubt desc limit 10"
+        "select text, suggested from label_issues where issue = 'likely_wrong' order by doubt "
+        "desc limit 10"
     )
     assert set(suspects) == {(text, "billing") for text, _ in flipped}
     assert "likely labelled wrong" in mill("check", "t").out

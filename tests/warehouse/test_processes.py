@@ -71,7 +71,7 @@ def test_during_a_run_reading_works_and_a_second_writer_is_told_who_holds_the_lo
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_stopped_scoring_keeps_its_chunks_and_the_next_does_the_rest(trained, number):
     arguments = ("score", "t", trained.night("a.csv", 2000, 2), "--output", "out.csv")
-    signalled(trained, "warehouse.runs:Run.commit", 3, number, *arguments)
+    signalled(trained, "warehouse.runs:Run.commit", 4, number, *arguments)
     assert trained.value("select status from runs order by run_id desc limit 1") == "interrupted"
     assert 0 < trained.count("predictions") < 2000
     assert not (trained.folder / "out.csv").exists()

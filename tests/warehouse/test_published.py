@@ -92,7 +92,10 @@ def next_format(tmp_path, monkeypatch):
 def test_a_migration_is_whole_or_not_at_all_and_an_older_labelmill_then_refuses(
     trained, next_format
 ):
-    add = "alter table record.answers add column note varchar; create table record.more (run_id integer);"
+    add = (
+        "alter table record.answers add column note varchar; "
+        "create table record.more (run_id integer);"
+    )
     next_format(add + "select error('cut short');")
     with pytest.raises(duckdb.Error, match="cut short"):
         trained("score")

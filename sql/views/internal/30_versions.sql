@@ -2,7 +2,7 @@
 select
     versions.* replace (
         coalesce(corrections.label, versions.label) as label,
-        if(versions.split = 'new' and origin <> 'load', 'train', versions.split) as split
+        case when versions.split = 'new' and origin <> 'load' then 'train' else versions.split end as split
     ),
     origin
 from record.document_versions as versions

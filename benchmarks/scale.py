@@ -1,0 +1,147 @@
+"""Big files, big warehouses and many runs.
+
+python benchmarks/scale.py [big_file] [millions] [history] [many_runs] [big_training]
+"""
+
+import sys
+import uuid
+from pathlib import Path
+
+import polars as pl
+from harness import ROOT, Mill, Timing, night, print_rows, run_parts, timed
+
+BARE = """
+import duckdb, sys
+with duckdb.connect(sys.argv[1]) as bare:
+    bare.execute("create table documents as from read_csv(?)", [sys.argv[2]])
+"""
+
+
+def report(title: str, timings: dict[str, Timing]) -> None:
+    print_rows(
+        [
+            {"Step": step, "Seconds": t.seconds, "MB": round(t.megabytes)}
+            for step, t in timings.items()
+        ],
+        title,
+    )
+
+
+def trained(folder: Path) -> tuple[Mill, pl.Series]:
+    mill = Mill(folder / "base").load_corpus("thucnews")
+    mill("train", "thucnews")
+    return mill, mill.split("test")["text"]
+
+
+def with_ids(texts: pl.Series, count: int, seed: int, path: Path) -> Path:
+    ids = pl.Series("id", [uuid.uuid4().hex for _ in range(count)])
+    night(texts, count, seed).with_columns(ids).write_parquet(path)
+    return path
+
+
+def big_file(folder: Path) -> None:
+    rows = Mill(folder / "base").load_corpus("banking77").split("train")
+    path = folder / "big.csv"
+    with path.open("wb") as file:
+        while file.tell() < 2e9:
+            part = night(rows["text"], 500_000, file.tell())
+            part = part.with_columns(rows["label"].sample(len(part), with_replacement=True))
+            part.write_csv(file, include_header=not file.tell())
+    timings = {
+        "DuckDB's create table as": timed("-c", BARE, folder / "bare.duckdb", path),
+        "load": Mill(folder / "big")("load", "big", path),
+    }
+    report("A 2 GB CSV of short texts:", timings)
+
+
+def millions(folder: Path) -> None:
+    mill, texts = trained(folder)
+    night(texts, 5_000_000).write_csv(folder / "texts.csv")
+    timing = mill("score", "thucnews", folder / "texts.csv", "--output", folder / "scored.csv")
+    report("Five million short texts:", {"score FILE --output": timing})
+
+
+def history(folder: Path) -> None:
+    empty, texts = trained(folder)
+    full = empty.copy(folder / "full")
+    for seed in range(10):
+        full(
+            "score",
+            "thucnews",
+            with_ids(texts, 1_000_000, seed, folder / "past.parquet"),
+            "--id",
+            "id",
+        )
+    nights: dict[str, list[Timing]] = {"none": [], "10 million": []}
+    for seed in range(10, 15):
+        tonight = with_ids(texts, 100_000, seed, folder / "tonight.parquet")
+        for mill, timings in zip(
+            (empty.copy(folder / "fresh"), full), nights.values(), strict=True
+        ):
+            timings.append(mill("score", "thucnews", tonight, "--id", "id"))
+    doc_id, run_id = (
+        pl.read_parquet(tonight)["id"][0],
+        full.frame("select max(run_id) from runs").item(),
+    )
+    report(
+        "With 10 million documents stored:",
+        {
+            **{f"a night of 100,000, with {n} stored": Timing.median(t) for n, t in nights.items()},
+            "one run's predictions": full(
+                "sql",
+                f"select predicted, count(*) from predictions where run_id = {run_id} group by all",
+            ),
+            "one document": full("sql", f"from predictions where doc_id = '{doc_id}'"),
+            "errors": full("sql", "select label, predicted, count(*) from errors group by all"),
+            "status": full("status"),
+            "100 new texts": full("score", "thucnews", with_ids(texts, 100, 0, tonight)),
+            "train": full("train", "thucnews"),
+        },
+    )
+
+
+def many_runs(folder: Path) -> None:
+    mill, texts = trained(folder)
+    sys.path.insert(0, str(ROOT))
+    import cli
+
+    tonight = folder / "tonight.parquet"
+    with (folder / "log").open("w") as sys.stdout:  # In this process, to spare 1,000 starts.
+        for seed in range(1000):
+            with_ids(texts, 1000, seed, tonight)
+            cli.run(
+                ["--warehouse", str(mill.folder), "score", "thucnews", str(tonight), "--id", "id"]
+            )
+    sys.stdout = sys.__stdout__
+    last_night = "from predictions where run_id = (select max(run_id) from runs)"
+    report(
+        "After 1,000 nights of 1,000 texts:",
+        {
+            "status": mill("status"),
+            "last night's predictions": mill(
+                "sql", f"select predicted, count(*) {last_night} group by all"
+            ),
+            "100 new texts": mill("score", "thucnews", with_ids(texts, 100, 0, tonight)),
+        },
+    )
+
+
+def big_training(folder: Path) -> None:
+    timings = {}
+    for corpus in ("nsmc", "banking77"):
+        rows = Mill(folder / corpus).load_corpus(corpus).split("train")
+        share = 1_000_000 / len(rows)
+        classes = rows.partition_by("label")
+        mixed = (
+            night(c["text"], round(len(c) * share)).with_columns(label=pl.lit(c["label"][0]))
+            for c in classes
+        )
+        pl.concat(mixed).write_parquet(folder / "big.parquet")
+        mill = Mill(folder / f"big-{corpus}")
+        mill("load", "big", folder / "big.parquet")
+        timings[f"train, made from {corpus}"] = mill("train", "big")
+    report("One million training rows:", timings)
+
+
+if __name__ == "__main__":
+    run_parts(big_file, millions, history, many_runs, big_training)
