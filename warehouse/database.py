@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -17,14 +18,14 @@ _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": 
 PORTABLE: dict[str, Any] = {"storage_compatibility_version": "v1.4.0"}
 
 
+@dataclass
 class _ArrowStream:
     """Shows DuckDB a frame's memory and nothing else, which spares a copy through pyarrow."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self._frame = frame
+    frame: pl.DataFrame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
+        return self.frame.__arrow_c_stream__(requested_schema)
 
 
 class Database:
@@ -69,13 +70,14 @@ class Database:
     @contextmanager
     def _bound(self, name: str, inputs: dict[str, object]) -> Iterator[tuple[str, Any]]:
         text = statement(name)
-        tables = {key: value for key, value in inputs.items() if isinstance(value, pl.DataFrame)}
-        for key, frame in tables.items():
-            self.connection.register(key, _ArrowStream(frame))
+        tables = {k: _ArrowStream(v) for k, v in inputs.items() if isinstance(v, pl.DataFrame)}
+        for key, stream in tables.items():
+            self.connection.register(key, stream)
         yield text, {key: inputs[key] for key in re.findall(r"\$(\w+)", text) if key in inputs}
         # After an error the transaction refuses every statement, and its rollback drops these.
-        for key in tables:
+        for key, stream in tables.items():
             self.connection.unregister(key)
+            stream.frame = pl.DataFrame()  # DuckDB holds on to the stream until the commit.
 
 
 @cache

@@ -18,6 +18,7 @@ from warehouse.views import comment_views, create_views, current_stamp, stamp
 
 # No run has this number. Its folder holds every table with no rows, so that each view has a file.
 _EMPTY_RUN = 0
+_PARQUET = "compression zstd, compression_level 1, parquet_version v2, row_group_size_bytes '32MB'"
 
 
 def record_tables(store: Database) -> list[str]:
@@ -106,9 +107,8 @@ def _stage(store: Database, folder: Folder, run_id: int) -> Path:
 
 
 def _export(store: Database, table: str, run_id: int, path: Path) -> None:
-    options = "compression zstd, compression_level 1, row_group_size_bytes '32MB'"
     rows = f"from record.{table} where run_id = {run_id}"
-    store.execute(f"copy ({rows}) to {literal(path)} ({options})")
+    store.execute(f"copy ({rows}) to {literal(path)} ({_PARQUET})")
     expose(path)
 
 

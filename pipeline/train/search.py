@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from pipeline.models.kinds import kind_named
@@ -19,6 +20,14 @@ _FOLDS_BELOW = 50_000
 
 
 @dataclass(frozen=True)
+class Trial:
+    number: int
+    values: Values
+    held: HeldOut
+    predicted: pl.Series
+
+
+@dataclass(frozen=True)
 class Found:
     recipe: Recipe
     held: HeldOut
@@ -30,41 +39,39 @@ def search(corpus: Corpus, recipe: Recipe) -> Found:
     settings = corpus.settings(recipe)
     if not settings.folds and settings.refit and len(corpus.rows) < _FOLDS_BELOW:
         recipe = recipe.with_values({"folds": 5})
-    trials: list[dict[str, object]] = []
-    tried, best, chosen = [], None, 0
-    best_values: Values = {}
+    tried, records = [], []
+    best: Trial | None = None
     for candidates in _rounds(corpus, recipe):
-        for values in [best_values | candidate for candidate in candidates]:
+        for values in [(best.values if best else {}) | candidate for candidate in candidates]:
             settings, started = corpus.settings(recipe.with_values(values)), time.perf_counter()
             if settings in tried:
                 continue
             tried.append(settings)
-            held = hold_out(corpus.examples(settings, keep=False), settings)
-            if held is None:
+            if (held := hold_out(corpus.examples(settings, keep=False), settings)) is None:
                 raise UserError("There are too few training rows to hold any out for --search.")
-            answers = calibrate(held).answers
-            [figures] = resample(
-                answers["label"], [answers["predicted"]], corpus.labels.separator, 0
-            )
-            accuracy, macro_f1 = float(figures.accuracy[0]), float(figures.macro_f1[0])
-            trials.append(
-                {
-                    "settings": json.dumps(values, ensure_ascii=False),
-                    "accuracy": accuracy,
-                    "macro_f1": macro_f1,
-                    "seconds": time.perf_counter() - started,
-                }
-            )
-            merit = (macro_f1, accuracy) if corpus.labels.separator else (accuracy, macro_f1)
-            if best is None or merit > best[0]:
-                best, best_values, chosen = (merit, held), values, len(trials)
+            trial = Trial(len(tried), values, held, calibrate(held).answers["predicted"])
+            figures, better = _judge(trial, best or trial, cautious=not recipe.grid)
+            records.append(figures | {"seconds": time.perf_counter() - started})
+            best = trial if better or not best else best
     assert best
-    numbered = pl.DataFrame(trials).with_row_index("trial", 1)
-    return Found(
-        recipe.with_values(best_values),
-        best[1],
-        numbered.with_columns(chosen=pl.col("trial") == chosen),
-    )
+    trials = pl.DataFrame(records).with_columns(chosen=pl.col("trial") == best.number)
+    return Found(recipe.with_values(best.values), best.held, trials)
+
+
+def _judge(trial: Trial, best: Trial, *, cautious: bool) -> tuple[dict[str, object], bool]:
+    """A trial's figures, and whether it beats the best. To be cautious is to leave the defaults
+    only for a gain of more than its standard error, since the best of many close trials is luck.
+    """
+    separator = trial.held.model.labels.separator
+    own, other = resample(trial.held.rows["label"], [trial.predicted, best.predicted], separator)
+    gain = own.macro_f1 - other.macro_f1 if separator else own.accuracy - other.accuracy
+    figures = {
+        "trial": trial.number,
+        "settings": json.dumps(trial.values, ensure_ascii=False),
+        "accuracy": float(own.accuracy[0]),
+        "macro_f1": float(own.macro_f1[0]),
+    }
+    return figures, bool(gain[0] > (np.std(gain[1:]) if cautious else 0) + 1e-9)
 
 
 def _rounds(corpus: Corpus, recipe: Recipe) -> list[list[Values]]:
@@ -73,9 +80,8 @@ def _rounds(corpus: Corpus, recipe: Recipe) -> list[list[Values]]:
         return [combinations(recipe.grid)]
     rounds = [combinations({key: values}) for key, values in kind_named(recipe.kind).grid.items()]
     if recipe.kind == "linear" and corpus.shape.script == "han":
-        rounds.insert(1, [{"tokenizer": "rjieba", "character_ngrams": 2}])
+        words = {"tokenizer": "rjieba", "character_ngrams": 2, "ngrams": 2}
+        rounds.insert(1, [words])
     # What the user has set is not up for choosing.
-    return [
-        [{}],
-        *([values for values in each if not values.keys() & recipe.values] for each in rounds),
-    ]
+    free = [[values for values in each if not values.keys() & recipe.values] for each in rounds]
+    return [[{}], *free]

@@ -37,16 +37,14 @@ class Resampled:
         return Estimate.of(self.macro_f1 - other.macro_f1)
 
 
-def resample(
-    truth: pl.Series, answers: list[pl.Series], separator: str | None, times: int = _RESAMPLES
-) -> list[Resampled]:
+def resample(truth: pl.Series, answers: list[pl.Series], separator: str | None) -> list[Resampled]:
     """Measure several models' answers to the same rows, all on the same resamples."""
     # Rows that are alike in every column are drawn as one, which makes the rows' number no matter.
     columns = [column.alias(str(index)) for index, column in enumerate([truth, *answers])]
     kinds = pl.DataFrame(columns).group_by(pl.all()).len().sort(pl.all())
     counts = kinds["len"].to_numpy()
     # The Bayesian bootstrap weighs rows instead of dropping them, so no rare class ever vanishes.
-    drawn = np.random.default_rng(0).dirichlet(counts, times) * len(truth)
+    drawn = np.random.default_rng(0).dirichlet(counts, _RESAMPLES) * len(truth)
     weights = np.vstack([counts, drawn]).astype(float)
     labels = Labels.found_in(pl.concat(columns), separator)
     true = labels.indicator(kinds["0"])

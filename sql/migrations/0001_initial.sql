@@ -35,7 +35,8 @@ create table record.sources (
 -- doc_key rises and is never used twice. The hashes are 64-bit XXH3 of UTF-8.
 create table record.document_versions (
     run_id integer, task varchar, doc_key bigint, source_id integer, doc_id varchar,
-    text varchar, label varchar, split varchar,
+    text varchar using compression 'uncompressed',  -- which halves the time to store a file
+    label varchar, split varchar,
     member varchar,         -- the file, where the source is a folder
     line bigint, extra json, id_hash ubigint, text_hash ubigint, text_bytes integer
 );
