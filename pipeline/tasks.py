@@ -55,3 +55,11 @@ def chosen_model(database: Database, task: str, model_id: int | None = None) -> 
 def task_models(database: Database, task: str) -> list[int]:
     query = "select model_id from record.model_cards where task = $task order by model_id"
     return database.column(query, task=task)
+
+
+def require_run(database: Database, task: str, run_id: int) -> None:
+    query = "select command from record.run_starts where run_id = $run and task = $task"
+    if database.value(query, run=run_id, task=task) not in {"load", "score"}:
+        raise UserError(
+            f"Run {run_id} did not load or score {task}. The view `runs` lists those that did."
+        )

@@ -42,6 +42,9 @@ def test_sql_formats(trained):
         "bug",
         "billing",
     ]
+    assert trained.rows("select histogram(1), [interval 1 day], 'infinity'::date") == [
+        ("{1=1}", "[1 day]", "infinity")
+    ]
     assert "1,000 rows" in trained("sql", "from range(5000)").err
     assert "nope" in trained.fails("sql", "select nope from runs")
 

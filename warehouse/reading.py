@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -20,8 +21,8 @@ from warehouse.views import current_stamp
 
 _BATCH_ROWS = 100_000
 # What polars and a spreadsheet have no good form for is shown as DuckDB writes it.
-_SHOWN_AS_TEXT = {"interval", "uuid", "blob", "bit", "union", "variant", "bignum", "uhugeint"}
-_TIMES = {"timestamp with time zone", "time with time zone"}
+_AWKWARD = r"INTERVAL|UUID|BLOB|\bBIT\b|UNION|VARIANT|BIGNUM|UHUGEINT|MAP\(|GEOMETRY|TIME WITH"
+_TIMES = r"|DATE|TIME"
 
 
 @contextmanager
@@ -62,9 +63,9 @@ def ask(
     with published(warehouse) as database:
         try:
             result = _guarded(database, query, warehouse.folder.published)
-            as_text = _SHOWN_AS_TEXT if keep_times else _SHOWN_AS_TEXT | _TIMES
+            as_text = re.compile(_AWKWARD if keep_times else _AWKWARD + _TIMES).search
             columns = [
-                f"{name}::varchar as {name}" if kind.id in as_text else name
+                f"{name}::varchar as {name}" if as_text(str(kind)) else name
                 for name, kind in zip(map(identifier, result.columns), result.types, strict=True)
             ]
             reader = result.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS)
@@ -108,6 +109,9 @@ def _select(database: Database, query: str) -> duckdb.DuckDBPyRelation:
     """A read-only connection still lets COPY write files, even inside a select. A view does not."""
     statements = database.connection.extract_statements(query)
     if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-        raise UserError("Give exactly one query that only reads, such as SELECT or DESCRIBE.")
+        raise UserError(
+            "Give exactly one query that only reads, such as SELECT or DESCRIBE.\n"
+            "A PIVOT must list its columns: pivot ... on split in ('train', 'test')."
+        )
     database.connection.execute(_OPENING + statements[0].query)
     return database.connection.view("asked")

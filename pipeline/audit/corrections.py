@@ -1,22 +1,24 @@
 """The correction loop: the review queue goes out to a spreadsheet, and labels come back."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from pipeline.hashing import file_checksum
 from pipeline.load.documents import clean_labels, trimmed
 from pipeline.models.labels import Labels
 from pipeline.output import write_file
 from pipeline.read.columns import ColumnChooser, Expectation, as_text
 from pipeline.read.formats import open_table
 from pipeline.read.options import ReadOptions
-from pipeline.read.sources import open_source
+from pipeline.read.sources import Source, open_source
 from pipeline.tasks import label_separator, require_task, task_labels
 from warehouse.errors import UserError
 from warehouse.reading import published
-from warehouse.runs import Run
 from warehouse.store import Warehouse
 
 
@@ -33,6 +35,13 @@ class Labelled:
 def write_review(warehouse: Warehouse, task: str, path: Path, limit: int) -> int:
     with published(warehouse) as database:
         require_task(database, task)
+        if _holds_labels(path) and not database.value(
+            "upkeep/was_taken.sql", checksum=file_checksum(path)
+        ):
+            raise UserError(
+                f"{path} has labels in it that `labelmill label` has not taken, and they would be "
+                "lost.\nTake them first, or give --output another name."
+            )
         return write_file([database.frame("upkeep/review_sheet.sql", task=task, most=limit)], path)
 
 
@@ -43,7 +52,9 @@ def take_labels(
     with warehouse.run("label", task) as run:
         require_task(run.store, task)
         separator, known = label_separator(run.store, task), task_labels(run.store, task)
-        rows, by_key = _read(run, path, options, separator, warehouse.folder.scratch)
+        source = open_source(path, warehouse.folder.scratch)
+        run.inputs[source.name] = source.checksum
+        rows, by_key = _read(source, options, separator)
         # A label such as "-other" went out with an apostrophe, lest it be taken for a formula.
         escaped = {f"'{label}": label for label in known if f"'{label}" not in known}
         given = rows.drop_nulls("label").with_columns(pl.col("label").replace(escaped))
@@ -74,18 +85,22 @@ def take_labels(
         return Labelled(task, **counts, new_classes=unknown)
 
 
-def _read(
-    run: Run, path: Path, options: ReadOptions, separator: str | None, scratch: Path
-) -> tuple[pl.DataFrame, bool]:
+def _holds_labels(path: Path) -> bool:
+    with TemporaryDirectory() as scratch, suppress(UserError):
+        rows, _ = _read(open_source(path, Path(scratch)), ReadOptions(), ",")
+        return rows["label"].is_not_null().any()
+    return False
+
+
+def _read(source: Source, options: ReadOptions, separator: str | None) -> tuple[pl.DataFrame, bool]:
     """The file's line, key and label columns, and whether the keys are those of a review sheet."""
-    source, table = open_table(open_source(path, scratch), replace(options, text=["key", "doc_id"]))
-    run.inputs[source.name] = source.checksum
+    source, table = open_table(source, replace(options, familiar=("key", "doc_id")))
     parts, by_key = [], False
     for batch in table.batches:
         if len(batch.rejects):
             fault = batch.rejects.row(0, named=True)
             raise UserError(
-                f"Line {fault['line']} of {path} {fault['reason']}. Nothing was stored."
+                f"Line {fault['line']} of {source.name} {fault['reason']}. Nothing was stored."
             )
         columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
         review_key = None if options.id else columns.find("key")

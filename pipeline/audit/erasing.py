@@ -7,9 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from pipeline.hashing import hash_texts
 from pipeline.read.sources import printable
-from pipeline.tasks import require_task
+from pipeline.tasks import require_run, require_task
 from warehouse.errors import UserError
 from warehouse.runs import Run
 from warehouse.store import Warehouse
@@ -39,21 +38,17 @@ Doomed = dict[str, str]
 def forget(warehouse: Warehouse, task: str, selection: Selection, confirm: Confirm) -> Erasure:
     """Erase documents everywhere, leaving only what it takes to refuse them if they come again."""
     ids = pl.Series("doc_id", selection.ids, pl.String)
-    paths = [
-        name for path in selection.sources for name in (printable(path.resolve()), printable(path))
-    ]
 
     def choose(run: Run) -> Doomed:
         require_task(run.store, task)
-        asked = ids.to_frame().with_columns(id_hash=hash_texts(ids))
+        asked, paths = ids.to_frame(), [_loaded_path(run, path) for path in selection.sources]
+        for run_id in selection.runs:
+            require_run(run.store, task, run_id)
         run.execute("upkeep/forgotten_sources.sql", paths=paths, runs=selection.runs)
         run.execute("upkeep/forgotten_documents.sql", asked=asked, paths=paths, runs=selection.runs)
-        if missing := run.store.value(
-            "select count(*) from asked anti join doomed using (doc_id)", asked=asked
-        ):
+        if missing := run.store.column("from asked anti join doomed using (doc_id)", asked=asked):
             raise UserError(
-                f"{missing} of the ids are not in {task}, so nothing was erased. "
-                "Check them in `documents`."
+                f"Nothing was erased, as these ids are not in {task}: {', '.join(missing)}."
             )
         run.execute("upkeep/forgotten_rejects.sql", asked=asked)
         return {
@@ -101,6 +96,15 @@ def prune(warehouse: Warehouse, task: str | None, before: datetime, confirm: Con
         run.execute("insert into record.pruned_models select $run_id, model_id from doomed_models")
 
     return _erase(warehouse, "prune", task, choose, confirm, leave_record)
+
+
+def _loaded_path(run: Run, path: Path) -> str:
+    names = {"path": printable(path.resolve()), "given": printable(path)}
+    found: list[str] = run.store.column("upkeep/named_sources.sql", task=run.task, **names)
+    if len(found) != 1:
+        meant = f"It could be: {', '.join(found)}." if found else "The view `sources` lists them."
+        raise UserError(f"Nothing was erased, as {path} is not one file of {run.task}. {meant}")
+    return found[0]
 
 
 def _erase(

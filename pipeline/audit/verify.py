@@ -38,7 +38,9 @@ def verify(warehouse: Warehouse, run_id: int | None) -> Verified:
         found = database.rows("upkeep/scoring_run.sql", run_id=run_id)
         if not found:
             raise UserError(
-                f"Run {run_id} is not a scoring run." if run_id else "Nothing has been scored yet."
+                f"Run {run_id} is not a scoring run."
+                if run_id is not None
+                else "Nothing has been scored yet."
             )
         scoring = found[0]
         answers, differences = _recompute(database, scoring)

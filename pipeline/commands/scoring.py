@@ -124,6 +124,12 @@ def show_scored(result: "Scored", request: ScoreRequest, *, quiet: bool = False)
         say(f"{result.task}: {done}{unsure} (model {result.model_id}, run {result.run_id}).")
         if result.written is not None:
             say(f"Wrote {counted(result.written, 'row')} to {request.output}.")
+    read = sum(file.rows - file.rejected for file in result.files)
+    if result.written is not None and result.written < read:
+        warn(
+            "Left out of the output, as forget or prune erased them: "
+            f"{counted(read - result.written, 'row')}."
+        )
     for alarm in result.alarms:
         warn(
             f"Drift in {result.task}: {alarm.measure} is {alarm.value:.3f}, "
@@ -139,8 +145,8 @@ def _refuse_wrong_usage(task: str | None, request: ScoreRequest) -> None:
         and (request.output or request.shadow_model is not None),
         "--rescore uses the production model, so not --model": request.rescore
         and request.shadow_model is not None,
-        "--rescore is for stored documents, so it takes no paths": request.rescore
-        and request.paths,
+        "--rescore, --since and --run take no paths": request.paths
+        and (request.rescore or request.since or request.run),
         "--since and --run go with --rescore or --model": request.is_nightly
         and (request.since or request.run),
     }
@@ -171,7 +177,7 @@ def drift(
     if as_json:
         print_json(result)
     elif result.nights.is_empty():
-        say("Nothing has been scored yet.")
+        say("No night of new texts has been scored yet.")
     else:
         print_table(result.nights, "Nights")
         print_table(result.last_night, "The last night against its baseline")

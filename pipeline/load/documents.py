@@ -8,6 +8,7 @@ import polars as pl
 from pipeline.hashing import hash_texts
 from pipeline.load.options import Split
 from pipeline.read.columns import Columns, as_text
+from pipeline.read.decoding import MARK_ERRORS, NOT_DECODED, UNDECODED
 from pipeline.read.table import MAX_TEXT_BYTES, Batch
 from warehouse.errors import UserError
 
@@ -26,6 +27,8 @@ class DocumentMaker:
     def make(self, batch: Batch) -> tuple[Batch, pl.DataFrame]:
         """The batch, less the rows that cannot be documents, and a document for each row left."""
         text = self._text(batch)
+        undecoded = text.str.contains(UNDECODED, literal=True)
+        batch, text = batch.reject(undecoded, NOT_DECODED, text), text.filter(~undecoded)
         too_long = text.str.len_bytes() > MAX_TEXT_BYTES
         batch, text = (
             batch.reject(too_long, "has a text of more than 10 MB", text),
@@ -49,7 +52,7 @@ class DocumentMaker:
         )
 
     def _text(self, batch: Batch) -> pl.Series:
-        parts = [as_text(_column(batch, name)) for name in self.columns.text]
+        parts = [as_text(_decoded(_column(batch, name))) for name in self.columns.text]
         if len(parts) == 1:
             return parts[0].fill_null("")
         filled = [pl.when(part.str.contains(r"\S")).then(part) for part in parts]
@@ -109,3 +112,10 @@ def _column(batch: Batch, name: str | None) -> pl.Series:
     if name is not None and name in batch.rows:
         return batch.rows[name]
     return pl.repeat(None, len(batch.places), dtype=pl.String, eager=True)
+
+
+def _decoded(values: pl.Series) -> pl.Series:
+    if values.dtype != pl.Binary:
+        return values
+    texts = [None if value is None else value.decode("utf-8", MARK_ERRORS) for value in values]
+    return pl.Series(texts, dtype=pl.String)

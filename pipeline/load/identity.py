@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from pipeline.load.options import LoadOptions
 from pipeline.load.staging import Staged
 from warehouse.errors import UserError
@@ -42,11 +44,15 @@ def resolve(
     store.execute("load/start_identity.sql")
     if has_ids:
         _refuse_two_texts_for_an_id(run, staged)
-    run.execute("load/settle_forgotten.sql", has_ids=has_ids)
+    repeated = []
+    if not has_ids and (not earlier or options.replace):
+        repeated = _repeated_sources(run, staged, options)
+    ranges = pl.DataFrame(repeated + earlier, {"first_key": pl.Int64, "last_key": pl.Int64})
+    run.execute("load/settle_forgotten.sql", has_ids=has_ids, copied=ranges)
     if earlier and not protected and (not same or options.replace):
         _retire(run, earlier)
-    if not has_ids and (not earlier or options.replace) and not options.append:
-        _retire(run, _repeated_sources(run, staged, options))
+    if options.replace:
+        _retire(run, repeated)
     replaced = store.value("select count(*) from retired")
     updated = 0
     if has_ids or earlier or staged.table.reading["format"] == "folder":
@@ -81,7 +87,7 @@ def _refuse_two_texts_for_an_id(run: Run, staged: Staged) -> None:
 
 
 def _repeated_sources(run: Run, staged: Staged, options: LoadOptions) -> list[dict[str, Any]]:
-    """The earlier files that this one is a changed copy of. Without --replace, that is refused."""
+    """The earlier files that this one is a changed copy of. The user must say what to do then."""
     candidates = run.store.rows(
         "load/similar_sources.sql",
         task=run.task,
@@ -95,7 +101,7 @@ def _repeated_sources(run: Run, staged: Staged, options: LoadOptions) -> list[di
         if options.replace and source["path"] == staged.source.name:
             repeated.append(source)
         elif run.store.value("load/is_repeat.sql", **source):
-            if not options.replace:
+            if not (options.replace or options.append):
                 raise UserError(
                     f"{staged.source.name} mostly repeats {source['path']}, as run "
                     f"{source['run']} loaded it, and its rows have no ids to be known by.\n"

@@ -187,4 +187,8 @@ def _notes(staged: Staged, found: identity.Identity, expected: Expectation) -> l
         "Known ids with a new text": found.updated,
         "Known documents with another label, which only `label` changes": found.other_labels,
     }
-    return notes + [f"{what}: {count:,}." for what, count in counted.items() if count]
+    return (
+        staged.table.notes
+        + notes
+        + [f"{what}: {count:,}." for what, count in counted.items() if count]
+    )

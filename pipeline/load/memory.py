@@ -22,8 +22,8 @@ def recall(store: Database, task: str, options: LoadOptions) -> Expectation:
     return Expectation(
         remembered=choices.get("score" if options.nightly else "load", Columns()),
         loaded=choices.get("load", Columns()),
-        # A file for train or test has labels, whether or not the task has met them.
-        labels=frozenset() if options.split in {"train", "test"} else frozenset(labels),
+        labels=frozenset(labels),
+        labelled=options.split in {"train", "test"},
         label_separator=asked or separator,
         nightly=options.split == "new",
     )

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def stage(
     expected: Expectation,
     copy_to: Path | None,
 ) -> Staged:
-    source, table = open_table(source, options.read)
+    source, table = open_table(source, replace(options.read, familiar=expected.familiar_names))
     batches, columns = _choose_columns(source, table, options, expected)
     staged = Staged(source, table, columns, expected.label_separator)
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
@@ -81,12 +81,29 @@ def _choose_columns(
     if options.nightly and table.reading["format"] == "folder":
         return batches, Columns(["text"])
     columns = ColumnChooser(source.name, rows, table.named, expected).choose(options.read)
-    if options.split in {"train", "test"} and not columns.label:
+    told = options.read.text or options.read.header is False or options.read.format == "lines"
+    if (
+        expected.nightly
+        and expected.remembered.text
+        and "header" in table.reading
+        and not (table.named or told or columns.label)
+    ):
+        _refuse_if_header_is_lost(source, rows, expected)
+    if expected.labelled and not columns.label:
         raise UserError(
             f"{source.name} has no column that looks like a label, and --split {options.split} "
             f"needs one. It has: {', '.join(rows.columns)}.\nChoose one with --label."
         )
     return batches, columns
+
+
+def _refuse_if_header_is_lost(source: Source, rows: pl.DataFrame, expected: Expectation) -> None:
+    """Lines of words are texts. Anything else may be a table with other columns than before."""
+    if rows.width > 1 or rows.to_series()[1:].str.contains(r"\p{L}").mean() == 0:
+        raise UserError(
+            f'{source.name} has no column called "{expected.remembered.text[0]}", which this '
+            "task's earlier files had.\nChoose one with --text, or give --no-header."
+        )
 
 
 def _add(store: Database, staged: Staged, batch: Batch, documents: pl.DataFrame) -> None:

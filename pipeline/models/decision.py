@@ -56,9 +56,8 @@ class Decision(Frozen, frozen=True):
         return np.asarray(np.exp(odds, out=odds))
 
     def _choose_several(self, values: Floats) -> tuple[NDArray[np.bool_], Floats]:
-        margins = values - np.asarray(self.cutoffs, np.float32)
-        flags = margins >= 0
-        flags[np.arange(len(flags)), margins.argmax(axis=1)] = True
+        flags = values >= np.asarray(self.cutoffs, np.float32)
+        flags[np.arange(len(flags)), values.argmax(axis=1)] |= ~flags.any(axis=1)
         return flags, _sigmoid(self.sharpness[1] * self.log_chance(values, flags) + self.offset)
 
 

@@ -60,7 +60,7 @@ class Linear(WeightMatrix):
 
     class Options(Frozen, frozen=True):
         cost: Rate = 1.0
-        bayes_share: Annotated[float, Meta(ge=0)] | None = None
+        bayes_share: Annotated[float, Meta(ge=0, le=100)] | None = None
 
     grid = {
         "weighting": ["sublinear"],

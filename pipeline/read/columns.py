@@ -35,6 +35,14 @@ class Expectation:
     label_separator: str | None = None
     # Whether the rows are for scoring, where a label is optional and must never be assumed.
     nightly: bool = False
+    # Whether they are for training or testing, and so must have labels, if perhaps new ones.
+    labelled: bool = False
+
+    @property
+    def familiar_names(self) -> tuple[str, ...]:
+        earlier = (self.remembered, self.loaded)
+        names = (name for c in earlier for name in (*c.text, c.label, c.id, *c.others))
+        return tuple(name for name in names if name)
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -57,6 +65,7 @@ class ColumnChooser:
 
     def __init__(self, name: str, rows: pl.DataFrame, named: bool, expected: Expectation) -> None:
         self.name, self.named, self.expected = name, named, expected
+        self.nested = {name for name, kind in rows.schema.items() if kind.is_nested()}
         step = max(len(rows) // _SAMPLE_ROWS, 1)
         self.values = {
             column.name: as_text(column).str.strip_chars().replace("", None).drop_nulls()
@@ -71,7 +80,9 @@ class ColumnChooser:
         if options.text:
             text = [self.require(name, "--text") for name in options.text]
         else:
-            text = self._text(remembered, [c for c in self.values if c not in (doc_id, label)])
+            text = self._text(
+                remembered, [c for c in self.values if c not in (doc_id, label, *self.nested)]
+            )
         rest = [column for column in self.values if column not in (*text, doc_id, label)]
         if options.label is None and remembered.label != "":
             label = self._label(remembered, rest)
@@ -128,6 +139,7 @@ class ColumnChooser:
             raise UserError(
                 f"In {self.name}, any of these could be the text: {', '.join(rivals)}.\n"
                 "Choose with --text, once for each column that is part of the text."
+                + ("" if self.named else " If its first row names the columns, give --header.")
             )
         return best
 
@@ -137,7 +149,8 @@ class ColumnChooser:
                 return found
         plain, usual = ([c for c in free if plain_name(c) in names] for names in LABEL_NAMES)
         few = [c for c in free if self._has_few_values(c) and plain_name(c) not in KNOWN_NAMES]
-        if self.expected.labels or self.expected.nightly:
+        may_be_new = self.expected.labelled and not remembered.label
+        if (self.expected.labels and not may_be_new) or self.expected.nightly:
             # Tonight's "channel" has few values too. A guess must hold a label that the task has.
             few = [column for column in few if self._holds_a_label(column)]
         if self.expected.nightly:

@@ -98,10 +98,7 @@ def line_batches(source: Source, encoding: str) -> Iterator[Batch]:
         while lines := file.readlines(BLOCK_BYTES):
             raw = pl.Series("raw", lines).str.strip_chars_end("\r\n")
             batch = Batch(raw.to_frame(), lines_from(number, len(raw)))
-            yield reject_undecoded(batch.filter(raw.str.contains(r"[^\s\x1a]")), "raw")
+            batch = batch.filter(raw.str.contains(r"[^\s\x1a]"))
+            filled = batch.rows["raw"]
+            yield batch.reject(filled.str.contains(UNDECODED, literal=True), NOT_DECODED, filled)
             number += len(raw)
-
-
-def reject_undecoded(batch: Batch, column: str) -> Batch:
-    raw = batch.rows[column]
-    return batch.reject(raw.str.contains(UNDECODED, literal=True), NOT_DECODED, raw)

@@ -53,6 +53,8 @@ def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tup
     """Parse the rows that start in these lines, and say how many lines they took."""
     raw = pl.Series(lines, dtype=pl.String)
     simple = raw.str.contains(_one_row(dialect)) & ~raw.str.contains(UNDECODED, literal=True)
+    if dialect.escaped:
+        simple &= ~raw.str.contains("\\", literal=True)
     in_bulk = simple.to_numpy(writable=True)
     rows, starts, rejects = [], [], []
     blank = end = 0
@@ -119,7 +121,11 @@ def _one_by_one(lines: Iterator[str], dialect: Dialect) -> tuple[list[str], str 
     if dialect.header and not any(name.strip() for name in dialect.header[len(row) :]):
         row += [""] * (dialect.width - len(row))
     if len(row) != dialect.width:
-        return [], f"has {fields} fields where the table has {dialect.width}", reader.line_num
+        return (
+            [],
+            f"has {fields} field{'s' * (fields != 1)} where the table has {dialect.width}",
+            reader.line_num,
+        )
     return row, None, reader.line_num
 
 

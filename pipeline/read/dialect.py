@@ -34,6 +34,8 @@ class Dialect:
     quotes: bool = True
     # Whether a space follows each separator, as people type it.
     spaced: bool = False
+    # Whether a backslash escapes a quote, as in MySQL's exports.
+    escaped: bool = False
     # The lines before the data: titles, and the header.
     skipped_lines: int = 0
     header: list[str] | None = None
@@ -49,6 +51,7 @@ class Dialect:
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             skipinitialspace=self.spaced,
+            escapechar="\\" if self.escaped else None,
             strict=strict,
         )
 
@@ -78,7 +81,7 @@ def decide_dialect(source: Source, encoding: str, options: ReadOptions) -> Diale
     elif dialect.separator == NO_SEPARATOR and source.suffix not in {".csv", ".tsv"}:
         dialect = replace(dialect, quotes=False)
     else:
-        dialect = replace(dialect, quotes=_uses_quotes(dialect, source, encoding))
+        dialect = _with_quoting(dialect, source, encoding)
     sample = dialect.sample(lines)
     header = find_header(list(sample.values()), options)
     return replace(
@@ -110,8 +113,15 @@ def _separator(lines: list[str], suffix: str, options: ReadOptions) -> str:
         if separator == "\t" and share < 1:  # A stray quote may have merged the sample's rows.
             width, share = _usual_width(Dialect(separator, quotes=False).rows(lines))
         expected = separator == "\t" or suffix == ".csv"
-        if width > 1 and (share > 0.5 if expected else share > 0.9 and _has_labels(rows, width)):
-            evenness[separator] = (share, _has_labels(rows, width))
+        labelled = _has_labels(rows, width)
+        if separator != "\t" and _is_prose(rows):
+            # "Sorry, wrong number" is one text. A table typed with spaces ends in its labels.
+            expected, labelled = (
+                False,
+                labelled and _has_labels([row[-1:] for row in rows], 1) and suffix == ".csv",
+            )
+        if width > 1 and (share > 0.5 if expected else share > 0.9 and labelled):
+            evenness[separator] = (share, labelled)
     if not evenness or named_header(Dialect(NO_SEPARATOR).rows(lines[:1]), options) == 0:
         return NO_SEPARATOR
     return max(evenness, key=lambda separator: evenness[separator])
@@ -125,12 +135,16 @@ def _usual_width(rows: Rows) -> tuple[int, float]:
 
 
 def _has_labels(rows: Rows, width: int) -> bool:
-    """Whether some column has few values, and is not the rest of a sentence after a comma."""
+    """Whether some column has few values, and short ones."""
     columns = zip(*(row for row in rows if len(row) == width), strict=True)
     return any(
-        len(set(cells)) <= 0.6 * len(cells) and not any(" " in cell for cell in cells)
-        for cells in columns
+        len(set(cells)) <= 0.6 * len(cells) and max(map(len, cells)) <= 60 for cells in columns
     )
+
+
+def _is_prose(rows: Rows) -> bool:
+    later = [cell for row in rows for cell in row[1:] if cell]
+    return sum(cell[0] == " " for cell in later) > 0.9 * len(later)
 
 
 def _is_spaced(dialect: Dialect, lines: list[str]) -> bool:
@@ -141,11 +155,10 @@ def _is_spaced(dialect: Dialect, lines: list[str]) -> bool:
     return dialect.separator != "\t" and 0 < spaced == unquoted.count(dialect.separator) - at_ends
 
 
-def _uses_quotes(dialect: Dialect, source: Source, encoding: str) -> bool:
+def _with_quoting(dialect: Dialect, source: Source, encoding: str) -> Dialect:
     """Whether a quote that opens a field is CSV's quoting, or just a text's first character.
 
-    It is quoting unless more rows break under it than call for it. The evidence is taken from
-    wherever the first such quote is, however late in the file.
+    The evidence is taken from wherever the first such quote is, however late in the file.
     """
     opens = re.compile(f'(?:^|{re.escape(dialect.separator)} ?)"').search
     with open_text(source, encoding) as file:
@@ -153,9 +166,18 @@ def _uses_quotes(dialect: Dialect, source: Source, encoding: str) -> bool:
             if '"' in "".join(lines) and any(map(opens, lines)):
                 lines += file.readlines(BLOCK_BYTES // 8)
                 break
-    endings = Counter(_last_field(line, dialect) for line in lines)
+    starts = list(islice((i for i, line in enumerate(lines) if opens(line)), _SAMPLE_ROWS))
+    plain, escaped = (
+        _quoting_balance(replace(dialect, escaped=each), lines, starts) for each in (False, True)
+    )
+    return replace(dialect, quotes=max(plain, escaped) >= 0, escaped=escaped > max(plain, 0))
+
+
+def _quoting_balance(dialect: Dialect, lines: list[str], starts: list[int]) -> float:
+    """The rows that call for this quoting, less those that break under it."""
+    endings = {_last_field(line, dialect) for line in lines if '"' not in line}
     balance, resume = 0.0, 0
-    for start in islice((i for i, line in enumerate(lines) if opens(line)), _SAMPLE_ROWS):
+    for start in starts:
         if start < resume:
             continue
         reader = dialect.reader(lines[i] for i in range(start, len(lines)))
@@ -169,21 +191,18 @@ def _uses_quotes(dialect: Dialect, source: Source, encoding: str) -> bool:
             resume = start + len(span)
         elif _is_row(lines[start], dialect):
             balance -= 1
-    return balance >= 0
+    return balance
 
 
-def _swallows_rows(span: list[str], dialect: Dialect, endings: Counter[str]) -> bool:
+def _swallows_rows(span: list[str], dialect: Dialect, endings: set[str]) -> bool:
     """Whether the lines of one quoted text are really rows.
 
-    Texts seldom hold tabs, so with tabs the number of fields tells. With commas, each line must
-    also end as other rows do, that is, in a label.
+    Texts seldom hold tabs, so with tabs the number of fields tells. With commas, the first line
+    must also end as rows without quotes do, that is, in a label.
     """
     if len(span) == 1 or dialect.width == 1 or not all(_is_row(line, dialect) for line in span):
         return False
-    inner = Counter(_last_field(line, dialect) for line in span[:-1])
-    first = _last_field(span[0], dialect)
-    repeats = endings[first] > 1 or inner.total() > len(inner)
-    return dialect.separator == "\t" or (repeats and bool(first) and " " not in first)
+    return dialect.separator == "\t" or _last_field(span[0], dialect) in endings - {""}
 
 
 def _is_row(line: str, dialect: Dialect) -> bool:

@@ -7,15 +7,26 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.batches import slices
-from pipeline.read.decoding import MARK_ERRORS, find_encoding, reject_undecoded
+from pipeline.read.decoding import MARK_ERRORS, find_encoding
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source, members, printable
 from pipeline.read.table import BLOCK_BYTES, MAX_TEXT_BYTES, Batch, Table
+from warehouse.errors import UserError
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     """The encoding is found once, for the folder: one short file is too little to tell it from."""
     files = members(source.file)
+    nested = {
+        file.relative_to(source.file).parts[0].lower()
+        for file in files
+        if file.parents[1] != source.file != file.parent
+    }
+    if "train" in nested:
+        raise UserError(
+            f"{source.name} has a folder for each split, with the classes inside those.\n"
+            "Load each on its own, with --split test for the test folder."
+        )
     spread = files[:: max(len(files) // 200, 1)] + files
     samples = (_content(file, 4000).rpartition(b"\n")[0] or _content(file) for file in spread)
     encoding = find_encoding(source.name, (sample + b"\n" for sample in samples), options)
@@ -33,7 +44,7 @@ def _batches(source: Source, files: list[Path], encoding: str) -> Iterator[Batch
         }
         frame = pl.DataFrame(rows, dict.fromkeys(rows, pl.String))
         places = frame.select(line=pl.lit(1, pl.Int64), member=f"{source.name}/" + pl.col("file"))
-        yield reject_undecoded(Batch(frame, places), "text")
+        yield Batch(frame, places)
 
 
 def _content(file: Path, limit: int = 2 * MAX_TEXT_BYTES + 4) -> bytes:

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from pipeline.read import json_rows
 from pipeline.read.decoding import file_encoding, first_lines
-from pipeline.read.lines import FASTTEXT_LABEL, IOB_LINE
+from pipeline.read.lines import IOB_LINE
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Table
@@ -58,6 +58,10 @@ def _detect(source: Source, options: ReadOptions) -> str:
     """By content, since names mislead: NSMC's tables end in .txt."""
     if source.file.is_dir():
         return "folder"
+    if source.suffix in {".zip", ".bz2", ".xz", ".zst", ".7z", ".rar", ".tar"}:
+        raise UserError(
+            f"{source.name} is an archive, and only gzip is read as it is. Unpack it first."
+        )
     for signature, name in _SIGNATURES.items():
         if re.match(signature, source.head(16)):
             return name
@@ -85,4 +89,5 @@ def _detect(source: Source, options: ReadOptions) -> str:
         return "json"
     if source.suffix == ".iob" or mostly(re.compile(IOB_LINE).match):
         return "iob"
-    return "fasttext" if mostly(re.compile(FASTTEXT_LABEL).search) else "csv"
+    is_marked = re.compile(r"(?:^|\s)__label__[^\s,;]+(?:\s|$)").search
+    return "fasttext" if is_marked(lines[0]) and mostly(is_marked) else "csv"

@@ -1,6 +1,7 @@
 """Finds the header among a table's first rows, for delimited files and workbooks alike."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
@@ -13,6 +14,11 @@ MAX_TITLE_ROWS = 20
 Rows = list[list[str]]
 
 _NAME_LIKE = re.compile(r"(?=.*[^\W\d])[\w.#/()\[\]:-]{1,40}( [\w.#/()\[\]-]{1,20}){0,2}")
+# With no other column to go by: an identifier, or a short phrase that ends in a word for text.
+_LONE_NAME = re.compile(
+    r"[a-z]+([_.][a-z0-9]+)+|(\w+ )?\w{0,12}(feedback|text|comments?|内容|文本|留言|내용)",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]+")
 
 
@@ -26,25 +32,23 @@ class Header:
 def find_header(rows: Rows, options: ReadOptions) -> Header:
     if options.header is False:
         return Header(0, None)
-    index = named_header(rows, options)
-    if index is None:
-        full = (i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _filled(row) > 1)
-        index = next(full, None)
-        if index is None:
-            index = next((i for i, row in enumerate(rows) if _filled(row)), None)
-        if index is None or not (
-            options.header or _looks_like_names(rows[index], rows[index + 1 :])
-        ):
-            # With no header to go by, only an empty row shows that what stands above is a title.
-            titled = index and index > 1 and not _filled(rows[index - 1])
-            return Header(index if index and titled else 0, None)
-    return Header(index + 1, rows[index])
+    if (index := named_header(rows, options)) is not None:
+        return Header(index + 1, rows[index])
+    filled = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _filled(row)]
+    if not filled:
+        return Header(0, None)
+    first = next((i for i in filled if _filled(rows[i]) > 1), filled[0])
+    if options.header or _looks_like_names(rows[first], rows[first + 1 :]):
+        return Header(first + 1, rows[first])
+    # With no header to go by, a title is one cell that an empty row sets apart.
+    titled = filled.index(first) == 1 and filled[0] < first - 1
+    return Header(first if titled else 0, None)
 
 
 def named_header(rows: Rows, options: ReadOptions) -> int | None:
-    """The first row that holds a usual column name, or one that the user gave."""
+    """The row with the most names that are usual, or that the user or the task expects."""
     wanted = KNOWN_NAMES | {plain_name(n) for n in options.named_columns if not n.isdigit()}
-    widest_above = 0
+    widest_above, best, most = 0, None, 0
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
         hits = [column for column, cell in enumerate(row) if plain_name(cell) in wanted]
         below = [other for other in rows[index + 1 :] if _filled(other)]
@@ -55,10 +59,10 @@ def named_header(rows: Rows, options: ReadOptions) -> int | None:
         narrow = 2 * sum(_filled(other) > _filled(row) == 1 for other in below) > len(below)
         short = all(len(cell) <= 60 for cell in row)
         plausible = short and not recurs and _filled(row) > widest_above
-        if hits and not narrow and (len(hits) > 1 or plausible):
-            return index
+        if len(hits) > most and not narrow and (len(hits) > 1 or plausible):
+            best, most = index, len(hits)
         widest_above = max(widest_above, _filled(row))
-    return None
+    return best
 
 
 def column_names(cells: list[str] | None, width: int) -> list[str]:
@@ -66,7 +70,8 @@ def column_names(cells: list[str] | None, width: int) -> list[str]:
     names: list[str] = []
     for number in range(1, width + 1):
         cell = cells[number - 1].strip() if cells and number <= len(cells) else ""
-        name = cell or f"column_{number}"
+        # polars would take these two for patterns that select columns.
+        name = re.sub(r"^(\*$|\^.*\$$)", r"_\1", cell) or f"column_{number}"
         while name in names:
             name = f"{name}_{number}"
         names.append(name)
@@ -96,18 +101,33 @@ def _filled(row: list[str]) -> int:
 
 
 def _looks_like_names(row: list[str], below: Rows) -> bool:
-    """Short words that the rows below never repeat, where a text would be longer."""
+    """Whether a row with no usual name in it is still unlike the rows below."""
     cells = {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
-    values = {c: [other[c].strip() for other in below if len(other) > c] for c in cells}
+    values = {
+        c: [other[c].strip() for other in below if other[c:] and other[c].strip()] for c in cells
+    }
+    if len(row) > 1 and row == [str(number) for number in range(len(row))]:
+        return True  # As pandas writes a table that has no names.
     if not below or any(cell in values[c] or _NUMBER.fullmatch(cell) for c, cell in cells.items()):
         return False
+    if len(cells) == 1:
+        return bool(_LONE_NAME.fullmatch("".join(cells.values())))
+    if max(map(len, cells.values())) <= 60 and any(map(_holds_no_surprise, values.values())):
+        return True
     if not all(_NAME_LIKE.fullmatch(cell) for cell in cells.values()):
         return False
-    if len(cells) == 1:  # With nothing else to go by, only an identifier counts: "feedback_text".
-        return bool(re.fullmatch(r"[A-Za-z]+([_.][A-Za-z0-9]+)+", "".join(cells.values())))
-    for column, cell in cells.items():
-        seen = [value for value in values[column] if value]
-        numbers = bool(seen) and all(map(_NUMBER.fullmatch, seen))
-        if numbers or 2 * len(cell) * len(seen) <= sum(map(len, seen)) > 0:
-            return True
-    return False
+    return any(
+        all(map(_NUMBER.fullmatch, seen)) or 2 * len(cells[c]) * len(seen) <= sum(map(len, seen))
+        for c, seen in values.items()
+        if seen
+    )
+
+
+def _holds_no_surprise(values: list[str]) -> bool:
+    """Where nearly every value recurs, as labels do, one that does not is a name."""
+    counts = Counter(values)
+    return (
+        len(values) >= 4
+        and list(counts.values()).count(1) <= 0.03 * len(values)
+        and len(counts) > 1
+    )

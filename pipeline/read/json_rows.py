@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
 from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, line_batches, open_text
+from pipeline.read.header import column_names
+from pipeline.read.names import TEXT_NAMES, plain_name
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table, rejected_lines
@@ -15,7 +18,6 @@ from warehouse.errors import UserError
 
 # pandas writes NaN for a missing value, and crawlers leave bare tabs in strings.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-_SCALARS: dict[type, type[pl.DataType]] = {str: pl.String, bool: pl.Boolean, float: pl.Float64}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -37,10 +39,8 @@ def read_array(source: Source, options: ReadOptions) -> Table:
             content = _DECODER.decode(file.read())
         except (ValueError, RecursionError) as error:
             raise UserError(f"{source.name} is not valid JSON: {error}") from None
-    if isinstance(content, dict):  # Such as {"count": 2, "tickets": [...]}.
-        arrays = [value for value in content.values() if _is_table(value)]
-        content = arrays[0] if len(arrays) == 1 else None if arrays else [content]
-    if not isinstance(content, list):
+    content = _rows_in(content) if isinstance(content, dict) else content
+    if not isinstance(content, list) or (content and isinstance(content[0], list)):
         raise UserError(f"{source.name} must hold one JSON array of objects.")
     elements = (json.dumps(element) for element in content)
     return Table(iter([_batch(enumerate(elements, 1))]), {"encoding": encoding})
@@ -52,7 +52,30 @@ def is_one_row(line: str) -> bool:
         row = _DECODER.decode(line)
     except (ValueError, RecursionError):
         return False
-    return isinstance(row, dict) and not any(map(_is_table, row.values()))
+    return isinstance(row, dict) and _rows_in(row) == [row]
+
+
+def _rows_in(content: dict[str, Any]) -> list[Any] | None:
+    """The rows of a file that is one object, or None if there is no telling which they are."""
+    values = list(content.values())
+    if any(plain_name(key) in TEXT_NAMES[0] and isinstance(content[key], str) for key in content):
+        return [content]
+    if {"columns", "data"} <= content.keys() and not _is_table(content["data"]):  # pandas' "split"
+        return [dict(zip(content["columns"], row, strict=False)) for row in content["data"]]
+    if tables := [value for value in values if _is_table(value)]:  # {"count": 2, "tickets": [...]}
+        return tables[0] if len(tables) == 1 else None
+    if values and all(
+        isinstance(value, dict) and value.keys() == values[0].keys() for value in values
+    ):
+        return [
+            {name: content[name][key] for name in content} for key in values[0]
+        ]  # pandas' default
+    if values and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    has_words = any(
+        " " in value or not value.isascii() for value in values if isinstance(value, str)
+    )
+    return [] if [] in values and not has_words else [content]
 
 
 def _is_table(value: object) -> bool:
@@ -70,8 +93,9 @@ def _batch(lines: Iterable[tuple[int, str]]) -> Batch:
                 f"is not JSON: {error.msg}" if isinstance(error, json.JSONDecodeError) else error
             )
             rejects.append((number, str(reason), raw))
-    names = dict.fromkeys(name for row in rows for name in row)
-    frame = pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in names])
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    names = zip(keys, column_names(keys, len(keys)), strict=True)
+    frame = pl.DataFrame([_column(name, [row.get(key) for row in rows]) for key, name in names])
     return Batch(frame, pl.DataFrame({"line": places}, {"line": pl.Int64}), rejected_lines(rejects))
 
 
@@ -91,14 +115,20 @@ def _row(raw: str) -> dict[str, Any]:
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:
-    """Values of one type keep it. Mixed or nested ones become text, so that nothing is coerced."""
-    present = [value for value in values if value is not None]
-    kinds = set(map(type, present)) or {str}
-    if len(kinds) == 1 and (dtype := _SCALARS.get(*kinds)):
-        return pl.Series(name, values, dtype)
-    if kinds == {int} and max(map(abs, present)) < 2**63:
-        return pl.Series(name, values, pl.Int64)
-    if kinds == {list} and not any(map(_is_table, present)):
+    """Values keep their type if it holds them all exactly. Otherwise they become text."""
+    kinds = {type(value) for value in values if value is not None} or {str}
+    if kinds == {str}:
+        return pl.Series(name, values, pl.String)
+    if len(kinds) == 1 or kinds == {int, float}:
+        with suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
+            typed = pl.Series(name, values, strict=len(kinds) == 1)
+            if (
+                typed.dtype != pl.Object
+                and "Null" not in str(typed.dtype)
+                and typed.to_list() == values
+            ):
+                return typed
+    if kinds == {list} and not any(map(_is_table, values)):
         lists = [value and list(map(_text, value)) for value in values]
         return pl.Series(name, lists, pl.List(pl.String))
     return pl.Series(name, list(map(_text, values)), pl.String)

@@ -11,7 +11,7 @@ from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table
 
 IOB_LINE = r"^BOS ?(?P<text>.*?) ?EOS\s+(?P<slots>(?:\S+ +)*)(?P<label>\S+)\s*$"
-FASTTEXT_LABEL = r"(?:^|\s)__label__\S+"
+_FASTTEXT_LABEL = r"(?:^|\s)__label__\S+"
 
 _RAW = pl.col("raw")
 
@@ -22,9 +22,9 @@ def read_plain(source: Source, options: ReadOptions) -> Table:
 
 def read_fasttext(source: Source, options: ReadOptions) -> Table:
     def parse(batch: Batch) -> Batch:
-        marked = _RAW.str.extract_all(FASTTEXT_LABEL)
+        marked = _RAW.str.extract_all(_FASTTEXT_LABEL)
         labels = marked.list.eval(pl.element().str.strip_chars().str.strip_prefix("__label__"))
-        text = _RAW.str.replace(r"^(\s*__label__\S+)+\s?", "").str.replace_all(FASTTEXT_LABEL, "")
+        text = _RAW.str.replace(r"^(\s*__label__\S+)+\s?", "").str.replace_all(_FASTTEXT_LABEL, "")
         return replace(batch, rows=batch.rows.select(text=text, label=labels))
 
     return _table(source, options, parse)

@@ -25,7 +25,9 @@ LABEL_NAMES = (
         """.split()
     ),
 )
-KNOWN_NAMES = frozenset({"id", "title", "subject"}).union(*TEXT_NAMES, *LABEL_NAMES)
+KNOWN_NAMES = frozenset({"id", "title", "subject", "predicted", "prediction"}).union(
+    *TEXT_NAMES, *LABEL_NAMES
+)
 
 
 def plain_name(name: str) -> str:

@@ -18,7 +18,9 @@ class ReadOptions:
     sheet: str | None = None
     table: str | None = None
     query: str | None = None
+    # The column names of the task's earlier files, by which a header is recognized too.
+    familiar: tuple[str, ...] = ()
 
     @property
     def named_columns(self) -> list[str]:
-        return [name for name in (*self.text, self.label, self.id) if name]
+        return [name for name in (*self.text, self.label, self.id, *self.familiar) if name]

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 import shutil
 import sys
 import zlib
@@ -11,6 +12,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO
 
 from pipeline.hashing import file_checksum
+from pipeline.read.names import KNOWN_NAMES, plain_name
 from warehouse.errors import UserError
 
 STANDARD_INPUT = Path("-")
@@ -37,7 +39,7 @@ def expand(path: Path, format_name: str | None) -> list[Path]:
     if not path.is_dir() or format_name == "folder":
         return [path]
     files = members(path)
-    tables = [file for file in files if format_name or _suffix(file) in _TABLE_SUFFIXES]
+    tables = [file for file in files if format_name or _is_table(file)]
     if tables and len(tables) < len(files):
         other = next(file for file in files if file not in tables)
         raise UserError(
@@ -77,6 +79,15 @@ def open_source(path: Path, scratch: Path) -> Source:
 def printable(path: Path | str) -> str:
     """A file's name need not be valid text, as when a ZIP from Chinese Windows is unpacked."""
     return str(path).encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def _is_table(file: Path) -> bool:
+    """By its ending or, as many tables end in .txt, by a first line with two usual names."""
+    if _suffix(file) in _TABLE_SUFFIXES:
+        return True
+    with file.open("rb") as content:
+        cells = re.split("[\t,;]", content.readline(200).decode("utf-8", "replace"))
+    return sum(plain_name(cell) in KNOWN_NAMES for cell in cells) > 1
 
 
 def _suffix(path: Path) -> str:

@@ -33,8 +33,8 @@ class Batch:
         """Move rows to the rejects."""
         if not bad.any():
             return self
-        shown = self.rows.filter(bad).to_struct().struct.json_encode()
-        shown = shown if raw is None else raw.filter(bad)
+        rows = self.rows.filter(bad).select(~pl.selectors.binary())
+        shown = rows.to_struct().struct.json_encode() if raw is None else raw.filter(bad)
         rejects = self.places.filter(bad).with_columns(reason=pl.lit(reason), raw=shown)
         rejects = pl.concat([self.rejects, rejects], how="diagonal_relaxed")
         return Batch(self.rows.filter(~bad), self.places.filter(~bad), rejects, self.blank)
@@ -48,6 +48,7 @@ class Table:
     reading: Reading = field(default_factory=dict)
     # False where the columns have no names of the user's own.
     named: bool = True
+    notes: list[str] = field(default_factory=list)
 
 
 def describe(reading: Reading) -> str:

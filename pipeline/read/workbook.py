@@ -12,7 +12,7 @@ from warehouse.errors import UserError
 
 def read(source: Source, options: ReadOptions) -> Table:
     try:
-        sheet, cells = _sheet(source, options)
+        sheet, cells, others = _sheet(source, options)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"{source.name} is not a workbook that can be read: {cause}") from None
@@ -27,10 +27,13 @@ def read(source: Source, options: ReadOptions) -> Table:
         "header": bool(header.cells),
         "first_line": header.start + 1,
     }
-    return Table(iter([drop_filler(batch, header.cells)]), reading, named=bool(header.cells))
+    notes = [f"The sheet {name} was not read. --sheet chooses it." for name in others]
+    return Table(
+        iter([drop_filler(batch, header.cells)]), reading, named=bool(header.cells), notes=notes
+    )
 
 
-def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame]:
+def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, list[str]]:
     """The one that is named, or the only one with cells, or the only one with a usual header."""
     wanted = options.sheet
     book = fastexcel.read_excel(source.file.read_bytes())
@@ -59,7 +62,7 @@ def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame]:
     if len(candidates) > 1:
         names = ", ".join(candidates)
         raise UserError(f"{source.name} has several sheets: {names}.\nChoose one with --sheet.")
-    return candidates[0], filled[candidates[0]]
+    return candidates[0], filled[candidates[0]], [n for n in filled if n not in candidates]
 
 
 def _first_rows(cells: pl.DataFrame) -> Rows:

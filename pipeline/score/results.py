@@ -1,7 +1,6 @@
 """Writes `score --output`: each input row, as it came, beside its answer."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
@@ -10,21 +9,25 @@ from pipeline.load.loading import Delivery
 from pipeline.output import write_file
 from pipeline.read.columns import as_text
 from pipeline.read.table import BLOCK_BYTES
+from pipeline.score.request import ScoreRequest
+from pipeline.score.selection import in_scope
 from warehouse.runs import Run
 
 _ANSWER = ("doc_id", "predicted", "confidence", "status", "model_id")
 
 
 def write_results(
-    run: Run, deliveries: list[Delivery] | None, shadow_model: int | None, path: Path
+    run: Run, model_id: int, request: ScoreRequest, deliveries: list[Delivery]
 ) -> int:
-    """Without deliveries, the documents that the task's scoring last dealt with."""
-    batches = (
-        _latest(run, shadow_model)
-        if deliveries is None
-        else _delivered(run, deliveries, shadow_model)
-    )
-    return write_file(batches, path)
+    """The rows of the files, or of the scope, or else those of the last scoring that had any."""
+    assert request.output
+    if deliveries:
+        return write_file(_delivered(run, deliveries, request.shadow_model), request.output)
+    if request.is_nightly:
+        documents = run.store.frame("scoring/latest_documents.sql", task=run.task)
+    else:
+        documents = pl.concat(in_scope(run, model_id, request))
+    return write_file(_stored(run, documents.sort("doc_key"), request.shadow_model), request.output)
 
 
 def _delivered(
@@ -52,11 +55,7 @@ def _delivered(
             yield _beside_answers(run, pl.DataFrame(columns), keys, shadow_model)
 
 
-def _latest(run: Run, shadow_model: int | None) -> Iterator[pl.DataFrame]:
-    found = run.store.frame(
-        "scoring/latest_documents.sql", task=run.task, shadow_model=shadow_model
-    )
-    found = found.sort("doc_key")
+def _stored(run: Run, found: pl.DataFrame, shadow_model: int | None) -> Iterator[pl.DataFrame]:
     sources = found.select(pl.col("source_id").unique())
     names = run.store.column("scoring/extra_columns.sql", used=sources)
     pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]

@@ -12,18 +12,16 @@ from pipeline.models.profile import Profile
 from pipeline.models.storage import Packed, read_packed
 from pipeline.output import output_format
 from pipeline.read.sources import expand
+from pipeline.score import selection
 from pipeline.score.answering import Answerer, Engine
 from pipeline.score.monitoring import Measure, record_night
 from pipeline.score.request import ScoreRequest
 from pipeline.score.results import write_results
-from pipeline.tasks import chosen_model
+from pipeline.tasks import chosen_model, require_run
 from pipeline.text.tokens import tokenizing_key
 from warehouse.errors import UserError
 from warehouse.runs import Run, now
 from warehouse.store import Warehouse, Writer, was_interrupted
-
-# Documents are listed this many keys at a time, so that memory does not grow with the backlog.
-_PAGE_KEYS = 2_000_000
 
 
 @dataclass
@@ -72,6 +70,8 @@ def _attempt(writer: Writer, task: str, request: ScoreRequest) -> Scored:
 def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
     with writer.run("score", task) as run:
         model_id = chosen_model(run.store, task, request.shadow_model)
+        if request.run is not None:
+            require_run(run.store, task, request.run)
         packed = read_packed(run.store, model_id)
         model = packed.unpack(f"Model {model_id}")
         result = Scored(task, run.run_id, model_id, failures=run.failures)
@@ -100,9 +100,7 @@ def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
         run.count({"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence})
         if request.output and (deliveries or not request.paths):
             run.commit()
-            result.written = write_results(
-                run, deliveries or None, request.shadow_model, request.output
-            )
+            result.written = write_results(run, model_id, request, deliveries)
     return result
 
 
@@ -148,29 +146,13 @@ def _answer(
 ) -> Profile:
     """Returns the profile of the night's traffic: the pending documents, and no others."""
     run = answerer.run
-    scope = {
-        "model_id": model_id,
-        "since": request.since and request.since.isoformat(),
-        "run": request.run,
-    }
-
-    def sweep(selection: str, first: int, bookkeeping: str | None = None) -> None:
-        last = run.store.value(
-            "select max(last_key) from record.sources where task = $task", task=run.task
-        )
-        for low in range(first, (last or 0) + 1, _PAGE_KEYS):
-            page = {"task": run.task, "low": low, "high": low + _PAGE_KEYS - 1}
-            answerer.answer(run.store.frame(selection, **page, **scope), bookkeeping)
-
-    if request.rescore:
-        sweep("scoring/outdated.sql", 1, "scoring/overrule.sql")
-    elif request.shadow_model is None:
-        first = run.store.value("scoring/first_pending_key.sql", task=run.task)
-        sweep("scoring/pending.sql", first, "scoring/raise_watermark.sql")
-    elif deliveries:
-        sweep("scoring/unshadowed.sql", deliveries[0].first_key)
-    elif not request.paths:
-        sweep("scoring/unshadowed.sql", 1)
+    if request.is_nightly:
+        for page in selection.pending(run):
+            answerer.answer(page, "scoring/raise_watermark.sql")
+    elif deliveries or not request.paths:
+        first = deliveries[0].first_key if deliveries else 1
+        for page in selection.in_scope(run, model_id, request, first):
+            answerer.answer(page.filter("due"), "scoring/overrule.sql" if request.rescore else None)
     tonight = answerer.profile if request.is_nightly else Profile()
     # A file's rows may be documents that are not pending, such as those of the test split.
     for delivery in deliveries:

@@ -21,6 +21,7 @@ MOST_REVIEWED = 0.2
 # Above any confidence, so that every answer goes to review.
 UNREACHABLE = 2.0
 _ONE_SIDED_95 = 1.645
+_LEAST_HITS, _LEAST_PRECISION = 5, 0.15
 _MOST_SCORES = 1_000_000
 
 
@@ -80,7 +81,13 @@ def _fit_single(scores: Scores, targets: NDArray[np.int32], usable: NDArray[np.i
 def _fit_several(values: Floats, truth: NDArray[np.bool_]) -> Decision:
     from sklearn.linear_model import LogisticRegression
 
-    cutoffs = tuple(_best_cutoff(*pair) for pair in zip(values.T, truth.T, strict=True))
+    # For a rare label, or one that the model cannot tell, the best F1 is to give it to all texts.
+    shared = _best_cutoff(values.ravel(), truth.ravel())[0]
+    own = [_best_cutoff(*pair) for pair in zip(values.T, truth.T, strict=True)]
+    cutoffs = tuple(
+        cutoff if hits >= _LEAST_HITS and precision >= _LEAST_PRECISION else shared
+        for cutoff, hits, precision in own
+    )
     sharpness = _best_factor(
         lambda f: Decision((f,), cutoffs=cutoffs).probabilities(Scores(values)), truth
     )
@@ -107,14 +114,12 @@ def _best_factor(chances_under: Callable[[float], Floats], happened: NDArray[np.
     return float(np.exp(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.005}).x))
 
 
-def _best_cutoff(values: Floats, truth: NDArray[np.bool_]) -> float:
-    """The score from which on giving one label has the best F1."""
-    if not truth.any():
-        return 0
+def _best_cutoff(values: Floats, truth: NDArray[np.bool_]) -> tuple[float, int, float]:
+    """The score from which on giving a label has the best F1, and its hits and precision there."""
     order = np.argsort(-values)
-    f1 = np.cumsum(truth[order]) / (np.arange(1, len(order) + 1) + truth.sum())
-    best = int(f1.argmax())
-    return float(values[order[best : best + 2]].mean())
+    hits = np.cumsum(truth[order])
+    best = int((hits / (np.arange(1, len(order) + 1) + truth.sum())).argmax())
+    return float(values[order[best : best + 2]].mean()), int(hits[best]), hits[best] / (best + 1)
 
 
 def _threshold(confidence: Floats, correct: NDArray[np.bool_], precision: float | None) -> float:

@@ -79,4 +79,6 @@ def _judge(corpus: Corpus) -> pl.DataFrame:
     least_likely_given = np.where(given, chances, 1).min(axis=1)
     likeliest_other = np.where(given, 0, chances).max(axis=1)
     doubt = likeliest_other / (likeliest_other + least_likely_given.astype(float) + 1e-30)
+    if corpus.labels.separator:  # Here the chances are independent, and may all be low.
+        doubt = np.minimum(doubt, 0.5 + likeliest_other / 2)
     return calibrated.answers.select("doc_key", suggested="predicted", doubt=pl.Series(doubt))

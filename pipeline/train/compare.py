@@ -6,7 +6,7 @@ import polars as pl
 
 from pipeline.models.kinds import KINDS, kind_named
 from pipeline.train.corpus import Corpus
-from pipeline.train.recipes import Recipe, build_recipe, option_names
+from pipeline.train.recipes import Recipe, build_recipe, option_names, parse_assignments
 from pipeline.train.significance import Estimate, resample
 from pipeline.train.training import train_model
 from warehouse.errors import UserError
@@ -29,6 +29,8 @@ def contenders(
     kinds: list[str], recipe: str | None, assignments: list[str], folds: int | None
 ) -> list[Recipe]:
     """Each kind takes the shared settings, and those of its own."""
+    if "model" in parse_assignments(assignments):
+        raise UserError("Name the kinds to compare with --model, not with --set.")
     kinds = list(dict.fromkeys(kinds or USUAL_KINDS))
     owned = {kind: set(option_names(kind)) for kind in kinds}
 

@@ -127,6 +127,8 @@ def _notes(corpus: Corpus, held: HeldOut | None, model: Model) -> list[str]:
         notes.append("There are too few rows to hold any out, so confidences are not calibrated.")
     elif small := corpus.labels.missing_from(held.rows["label"]):
         notes.append(f"Learnt, but too small to have rows in the hold-out: {_some(small)}.")
+    if (model.card.holdout_accuracy or 0) < 0.5 and held and not corpus.labels.separator:
+        notes.append("Most of its held-out answers are wrong. It needs more texts, or `check`.")
     if unseen := corpus.unseen_test_labels():
         notes.append(f"Only in the test split, so their rows count as errors: {_some(unseen)}.")
     if model.card.decision.threshold == UNREACHABLE:

@@ -77,6 +77,8 @@ def import_model(warehouse: Warehouse, task: str, path: Path) -> Moved:
 
 
 def _read(path: Path) -> storage.Packed:
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.")
     try:
         with zipfile.ZipFile(path) as file:
             if sum(member.file_size for member in file.infolist()) > _MAX_BYTES:

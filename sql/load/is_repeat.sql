@@ -2,7 +2,11 @@
 -- by chance, but not in the same order, so it is pairs of neighbouring texts that are compared.
 with earlier as (
     select text_hash, lag(text_hash) over (order by doc_key) as previous
-    from internal.documents
+    from (
+        select doc_key, text_hash from internal.documents
+        union all
+        select doc_key, text_hash from record.tombstones
+    )
     where doc_key between $first_key and $last_key
 ),
 

@@ -142,7 +142,8 @@ create table record.accepted_nights (run_id integer, night_run_id integer);
 
 -- What is left of a forgotten document: enough to know it again, and nothing to read.
 create table record.tombstones (
-    run_id integer, task varchar, doc_key bigint, id_hash ubigint, text_hash ubigint
+    run_id integer, task varchar, doc_key bigint, id_hash ubigint, text_hash ubigint,
+    text_bytes integer
 );
 
 create table record.pruned_models (run_id integer, model_id integer);

@@ -3,7 +3,7 @@
 with own as (
     select run_id
     from record.scorings
-    where task = $task and coalesce(model_id = $shadow_model, role = 'production')
+    where task = $task and role = 'production'
 ),
 
 latest as (

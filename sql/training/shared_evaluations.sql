@@ -3,5 +3,4 @@
 select new.label, new.predicted as candidate, old.predicted as production
 from (from evaluations where model_id = $candidate) as new
 join (from evaluations where model_id = $production) as old using (doc_key)
-anti join record.superseded using (doc_key)
 where not new.reviewed

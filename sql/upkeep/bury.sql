@@ -1,4 +1,4 @@
--- A short text, such as "thanks", is anyone's, and must not keep other people's rows out.
+-- What is kept of the doomed documents, to know them if they come again.
 insert into record.tombstones by name
-select $run_id as run_id, task, doc_key, id_hash, if(text_bytes >= 30, text_hash, null) as text_hash
+select $run_id as run_id, task, doc_key, id_hash, text_hash, text_bytes
 from doomed

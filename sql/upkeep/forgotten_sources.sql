@@ -4,9 +4,7 @@ with named as (
     select checksum, sheet
     from record.sources
     where task = $task and (
-        list_contains($paths::varchar[], path)
-        or list_contains($paths::varchar[], parse_filename(path))
-        or list_contains($runs::integer[], run_id)
+        list_contains($paths::varchar[], path) or list_contains($runs::integer[], run_id)
     )
 )
 

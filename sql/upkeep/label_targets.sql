@@ -1,7 +1,7 @@
 -- One row per given label: the document that it is for, or why it cannot be taken.
 with named as (
     select
-        if($by_key, printf('k%d-%016xk', doc_key, text_hash), doc_id) as key,
+        if($by_key, review_key(doc_key, text_hash, labelled_by), doc_id) as key,
         doc_key,
         label as old_label,
         origin is null or origin = 'load' as needs_record,
@@ -21,7 +21,7 @@ select
     old_label,
     needs_record,
     case
-        when doc_key is null then 'names no document of this task'
+        when doc_key is null then 'names no document of this task, or one that was labelled since'
         when stale then 'is stale: its document has changed since'
         when count(distinct label) over (partition by doc_key) > 1
             then 'gives another label than a row for the same document'

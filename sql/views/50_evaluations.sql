@@ -1,19 +1,37 @@
--- One row per model and labelled document that it answered without having learnt from it.
-with from_training as (
-    select
-        model_id, doc_key, predicted, round(confidence::double, 6) as confidence, status, stage,
-        run_id, started_at as scored_at, role, fold
-    from record.evaluated_rows
-    join record.run_starts using (run_id)
+-- One row per model and current, labelled document that it answered without having learnt from it.
+with labelled as materialized (
+    select *, doc_key in (select doc_key from record.superseded) as gone
+    from internal.labelled
 ),
 
+-- A reloaded file gives its rows new versions. An answer passes to those with the same text.
+heirs as (
+    select old.doc_key, new.doc_key as heir_key
+    from (from labelled where gone) as old
+    join (from labelled where not gone) as new using (task, text_hash, split)
+),
+
+passed_on as (
+    select evaluated.* replace (heir_key as doc_key)
+    from record.evaluated_rows as evaluated
+    join heirs using (doc_key)
+    anti join record.evaluated_rows as own on own.model_id = evaluated.model_id and own.doc_key = heir_key
+    qualify row_number() over (partition by evaluated.model_id, heir_key order by evaluated.doc_key) = 1
+),
+
+from_training as (
+    select * replace (round(confidence::double, 6) as confidence)
+    from (from record.evaluated_rows union all from passed_on)
+    join (select run_id, started_at as scored_at from record.run_starts) using (run_id)
+),
+
+-- A training row may have taught the model under another key, or in another warehouse.
 from_scoring as (
     select answers.* exclude (task)
     from internal.answers as answers
-    semi join internal.labelled using (doc_key)
-    anti join record.superseded using (doc_key)
+    semi join (from labelled where loaded_as <> 'train') using (doc_key)
     anti join record.learnt_rows using (model_id, doc_key)
-    anti join record.evaluated_rows using (model_id, doc_key)
+    anti join from_training using (model_id, doc_key)
     qualify row_number() over (partition by model_id, doc_key order by answers.run_id desc) = 1
 )
 
@@ -35,4 +53,5 @@ select
     origin is not distinct from 'review' as reviewed,
     doc_key
 from (from from_training union all by name from from_scoring)
-join internal.labelled using (doc_key)
+join labelled using (doc_key)
+where not gone

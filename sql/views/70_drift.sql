@@ -33,8 +33,12 @@ select
     measure,  -- volume, label_mix, confidence, unknown_terms, no_evidence or accuracy.
     value,  -- Its value in this run. For label_mix, the share of answers that moved class.
     baseline,  -- Its value in the recent accepted nights, or else in the hold-out.
-    coalesce(alarm, false) as alarm,  -- Whether the shift is both large and beyond noise.
+    coalesce(alarm and not accepted, false) as alarm,  -- Whether it is large and beyond noise.
+    accepted,  -- Whether a person took the night as the new normal, which clears its alarms.
     case when measure = 'label_mix' then profile -> '$.labels' end as labels  -- Answers a class, as JSON.
 from (from record.measurements union all by name from accuracies)
-join record.nights as nights using (run_id)
+join (
+    select *, run_id in (select night_run_id from record.accepted_nights) as accepted
+    from record.nights
+) as nights using (run_id)
 join record.scorings using (run_id)

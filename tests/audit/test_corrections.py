@@ -86,3 +86,12 @@ def test_a_test_row_stays_one_and_no_reload_overrides_its_correction(trained):
     assert trained.rows(f"select label, split from documents where text = '{text}'") == [
         ("billing", "test")
     ]
+
+
+def test_a_filled_sheet_is_not_overwritten_and_an_old_one_undoes_nothing(trained, sheet):
+    path = save(trained, [sheet[0] | {"label": "bug"}])
+    assert "would be lost" in trained.fails("review", "t", "--output", path)
+    trained("label", "t", path)
+    trained("label", "t", trained.csv("later.csv", [("1", "billing")], "doc_id,label"))
+    assert "labelled since" in trained.fails("label", "t", path)
+    trained("review", "t", "--output", path)

@@ -110,3 +110,27 @@ def test_prune_drops_old_unlabelled_texts_and_unused_models_and_shrinks(trained)
     assert trained.json("score", "t", "big.csv")[0]["scored"] == 0
     assert trained.json("score", "t", trained.night("next.csv", 7, 3))[0]["scored"] == 7
     assert trained.json("train", "t")["model_id"] == 3
+
+
+def test_a_short_text_stays_out_of_its_own_file_but_not_of_others(trained):
+    rows = [*texts(9, 2), (SECRET,)]
+    trained("score", "t", trained.csv("a.csv", rows, "text"))
+    trained(
+        "forget",
+        "t",
+        "--doc",
+        trained.value(f"select doc_id from documents where text = '{SECRET}'"),
+        "--yes",
+    )
+    trained("score", "t", trained.csv("a.csv", [*rows, ("one more",)], "text"), "--replace")
+    assert traces(trained) == []
+    assert trained.json("score", "t", trained.csv("b.csv", [(SECRET,)], "text"))[0]["scored"] == 1
+
+
+def test_a_source_is_one_file_and_never_its_namesakes(trained):
+    for seed, day in enumerate(("monday", "tuesday"), 2):
+        (trained.folder / day).mkdir()
+        trained("score", "t", trained.night(f"{day}/tonight.csv", seed, seed))
+    assert "could be" in trained.fails("forget", "t", "--source", "tonight.csv", "--yes")
+    trained.fails("forget", "t", "--source", "monday/tonight.csv", "--run", 99, "--yes")
+    assert trained.json("forget", "t", "--source", "monday/tonight.csv", "--yes")["documents"] == 2

@@ -2,13 +2,16 @@
 
 import gzip
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from mill import ROOT, tickets
+from pyarrow import parquet
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
@@ -268,3 +271,99 @@ def test_load_says_what_it_understood_and_a_dry_run_stores_nothing(mill):
     mill("load", "t", path)
     assert mill.json("load", "t", path, "--dry-run")[0]["known"] == 13
     assert mill.count("runs") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("facts.csv", "Subject,Weekly tickets\n\n" + CLEAN),
+        ("survey.csv", CLEAN.replace("text,label", "What did you think of us?,Team")),
+        ("pandas.csv", CLEAN.replace("text,label", "0,1")),
+        ("pattern.csv", "".join(f"{line},^a.*$\n" for line in CLEAN.splitlines())),
+        ("columns.json", json.dumps({"text": [t for t, _ in ROWS], "label": [c for _, c in ROWS]})),
+        (
+            "indexed.json",
+            json.dumps(
+                {n: dict(enumerate(r[i] for r in ROWS)) for i, n in enumerate(["text", "label"])}
+            ),
+        ),
+        ("split.json", json.dumps({"columns": ["text", "label"], "index": [], "data": ROWS})),
+    ],
+    ids=lambda value: value if len(value) < 30 else "",
+)
+def test_what_other_tools_write_gives_the_same_rows(mill, name, content):
+    mill("load", "t", mill.file(name, content))
+    assert mill.rows(PAIRS) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "rows"),
+    [
+        (
+            "a.csv",
+            'text,label\n"您好,谢谢\n卡没到",a\n"您好,谢谢\n扣钱了",b\n',
+            [("您好,谢谢\n卡没到", "a"), ("您好,谢谢\n扣钱了", "b")],
+        ),
+        (
+            "a.csv",
+            'text,label\n"said \\"no\\" to me",a\n"fine",b\n',
+            [('said "no" to me', "a"), ("fine", "b")],
+        ),
+        (
+            "a.csv",
+            "label,text\n__label__a,it is late\n__label__b,so slow",
+            [("it is late", "__label__a"), ("so slow", "__label__b")],
+        ),
+        (
+            "a.txt",
+            "Hi, help me\nHi, it is late\nHi, bye now",
+            [("Hi, help me", None), ("Hi, it is late", None), ("Hi, bye now", None)],
+        ),
+        (
+            "a.csv",
+            "Sorry, wrong number\nit is late, very bad",
+            [("Sorry, wrong number", None), ("it is late, very bad", None)],
+        ),
+        (
+            "a.txt",
+            "it is late,no card\nit is lost,no card\n" * 2,
+            [("it is late", "no card"), ("it is lost", "no card")] * 2,
+        ),
+        (
+            "a.csv",
+            "it is late,\nit is lost,\n,\nit hangs,bug\nit dies,bug",
+            [("it is late", None), ("it is lost", None), ("it hangs", "bug"), ("it dies", "bug")],
+        ),
+        ("a.csv", "Customer Feedback\nit is late\n", [("it is late", None)]),
+        (
+            "a.json",
+            '{"text": "it is late", "label": "a", "comments": [{"text": "ok"}]}',
+            [("it is late", "a")],
+        ),
+    ],
+    ids=range(9),
+)
+def test_files_that_invite_a_misreading(mill, name, content, rows):
+    mill("load", "t", mill.file(name, content))
+    assert mill.rows(PAIRS) == rows
+
+
+def test_odd_parquet_columns_are_kept_and_a_bad_byte_costs_one_row(mill):
+    columns = {
+        "text": [b"it is late", b"caf\xe9"],
+        "image": [{"bytes": b"\xff"}, None],
+        "at": pa.array([0, 1], pa.timestamp("us", "+05:30")),
+        "price": pa.array([Decimal(1), None], pa.decimal256(50, 0)),
+    }
+    parquet.write_table(pa.table(columns), "a.parquet")
+    mill("load", "t", "a.parquet")
+    assert mill.rows("select text, extra ->> 'price' from documents") == [("it is late", "1")]
+    assert mill.column("select raw from rejects") == [r"caf\xe9"]
+
+
+def test_folders_that_are_not_a_text_a_file(mill):
+    mill.file("imdb/train/pos/1.txt", "good")
+    assert "each split" in mill.fails("load", "t", "imdb")
+    mill.file("tables/part1.txt", CLEAN.replace(",", "\t"))
+    mill("load", "t", "tables")
+    assert mill.rows(PAIRS) == ROWS

@@ -25,6 +25,7 @@ def test_a_new_mix_alarms_until_a_person_accepts_it(trained):
     assert alarms(trained, "a.csv", bugs[:300], code=3) == {"label_mix"}
     assert alarms(trained, "b.csv", bugs[300:600], code=3) == {"label_mix"}
     trained("drift", "t", "--accept", trained.value("select max(run_id) from drift"))
+    trained("drift", "t", "--fail-on-drift")
     assert not alarms(trained, "c.csv", bugs[600:])
 
 

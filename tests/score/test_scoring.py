@@ -9,13 +9,13 @@ import pytest
 from mill import read_csv, texts
 
 from pipeline.read import delimited
-from pipeline.score import answering, scoring
+from pipeline.score import answering, selection
 
 
 def test_every_document_gets_one_answer_and_a_second_time_adds_nothing(trained, monkeypatch):
     monkeypatch.setattr(answering, "CHUNK_ROWS", 50)
     monkeypatch.setattr(answering, "_LEAST_BATCH_BYTES", 1)
-    monkeypatch.setattr(scoring, "_PAGE_KEYS", 130)
+    monkeypatch.setattr(selection, "_PAGE_KEYS", 130)
     trained("load", "t", trained.csv("a.csv", [*texts(500, 2), ("",), ("  ",), ("ᚠᚢᚦ",)], "text"))
     assert trained.json("status")["tasks"][0]["pending"] == 503
     assert trained.json("score")[0]["scored"] == 503
@@ -239,3 +239,40 @@ def test_from_a_prediction_sql_reaches_all_that_it_rests_on(trained):
     assert os.fspath(path) in json.loads(trail["arguments"])
     assert json.loads(trail["settings"])["tokenizer"] == "words"
     assert "sklearn" in json.loads(trail["versions"])
+
+
+def test_a_header_is_known_by_the_last_nights_names(trained):
+    trained("score", "t", trained.file("a.csv", "ticket,remark\n1,late parcel"), "--text", "remark")
+    for name, content in (
+        ("b.csv", "ticket,remark\nT-A,refund"),
+        ("c.csv", "remark\ncrash"),
+        ("d.csv", "ticket,remark\n"),
+    ):
+        trained("score", "t", trained.file(name, content))
+    trained("score", "t", trained.file("e.json", '{"count": 0, "tickets": []}'))
+    for content in ("ticket\n3\n4", "agent_name,note\nJohn Smith,called\nMary Jones,waiting"):
+        assert '"remark"' in trained.fails("score", "t", trained.file("f.csv", content))
+    assert trained.column("select text from predictions order by doc_key") == [
+        "late parcel",
+        "refund",
+        "crash",
+    ]
+
+
+def test_json_values_come_out_as_they_went_in_and_our_answers_are_no_labels(trained):
+    row = {"text": "late parcel", "z": [1, 2], "q": {"a": 1}, "x": 1.5, "ok": True}
+    trained("score", "t", trained.file("a.jsonl", json.dumps(row)), "--output", "out.jsonl")
+    assert row.items() <= json.loads((trained.folder / "out.jsonl").read_text()).items()
+    trained("score", "t", "out.jsonl")
+    assert trained.column("select distinct label from predictions") == [None]
+
+
+def test_output_follows_the_scope_of_a_shadow_run(trained):
+    runs = [
+        trained.json("score", "t", trained.night(f"{n}.csv", n, n))[0]["run_id"] for n in (5, 6)
+    ]
+    trained("train", "t")
+    trained("score", "t", "--model", 2)
+    trained("score", "t", "--model", 2, "--run", runs[0], "--output", "out.csv")
+    assert len(read_csv(trained.folder / "out.csv")) == 5
+    assert "Run 99" in trained.fails("score", "t", "--rescore", "--run", 99)

@@ -75,3 +75,27 @@ def test_an_exported_model_holds_no_document_and_a_damaged_one_is_refused(traine
 def test_another_tasks_model_is_refused(trained):
     trained("load", "u", trained.csv("u.csv", tickets(9)))
     assert "has no model 1" in trained.fails("promote", "u", 1)
+
+
+def test_a_model_keeps_its_evaluations_when_its_training_file_is_replaced(trained):
+    before = trained.count("errors")
+    trained(
+        "load",
+        "t",
+        trained.csv("more.csv", [*tickets(300, noise=0.1), *tickets(9, 5)]),
+        "--replace",
+    )
+    assert (
+        trained.count("errors semi join documents using (doc_key)")
+        == trained.count("errors")
+        == before
+    )
+    assert trained.json("train", "t", "--promote")["promotion"]["evidence"]["rows"] == 390
+
+
+def test_an_imported_model_is_not_judged_on_training_rows(trained, trained_once):
+    trained("export", "t", "model.zip")
+    trained("import", "t", "model.zip")
+    trained("score", "t", trained_once.folder / "train.csv", "--model", 2)
+    evidence = trained.json("promote", "t", 2)["evidence"]
+    assert (evidence["rows"], evidence["gain"]["value"]) == (90, 0)

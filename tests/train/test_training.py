@@ -276,3 +276,12 @@ def test_check_finds_each_kind_of_trouble(mill):
     )
     assert set(suspects) == {(text, "billing") for text, _ in flipped}
     assert "likely labelled wrong" in mill("check", "t").out
+
+
+def test_a_rare_label_is_not_given_to_every_text(mill):
+    rows = [
+        (text, label + "|odd" * (index % 60 == 0))
+        for index, (text, label) in enumerate(tickets(240))
+    ]
+    mill("load", "t", mill.csv("a.csv", rows), "--multi-label", "|")
+    assert mill.json("train", "t")["metrics"][0]["accuracy"] > 0.9

@@ -1,4 +1,8 @@
 -- One row per document that got a label after it was loaded: the last such label.
-select doc_key, arg_max(label, run_id) as label, arg_max(origin, run_id) as origin
+select
+    doc_key,
+    arg_max(label, run_id) as label,
+    arg_max(origin, run_id) as origin,
+    max(run_id) filter (origin = 'label') as labelled_by
 from record.later_labels
 group by doc_key

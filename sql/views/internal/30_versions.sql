@@ -4,6 +4,7 @@ select
         coalesce(corrections.label, versions.label) as label,
         case when versions.split = 'new' and origin <> 'load' then 'train' else versions.split end as split
     ),
-    origin
+    origin,
+    labelled_by
 from record.document_versions as versions
 left join internal.corrections as corrections using (doc_key)
