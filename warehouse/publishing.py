@@ -18,6 +18,11 @@ from warehouse.views import comment_views, create_views, current_stamp, stamp
 
 # No run has this number. Its folder holds every table with no rows, so that each view has a file.
 _EMPTY_RUN = 0
+# The planner would judge a table's size by its first file, which is the empty one.
+_TYPICAL_ROWS = {
+    **dict.fromkeys(["document_versions", "answers"], 10_000_000),
+    **dict.fromkeys(["learnt_rows", "evaluated_rows", "token_lines", "model_terms"], 100_000),
+}
 _PARQUET = "compression zstd, compression_level 1, parquet_version v2, row_group_size_bytes '32MB'"
 
 
@@ -27,7 +32,9 @@ def record_tables(store: Database) -> list[str]:
 
 def open_published(folder: Folder) -> Database:
     # A reader may not be allowed to write in the folder, and must leave no text behind there.
-    return Database.open(folder.query, read_only=True, temp_directory="")
+    return Database.open(
+        folder.query, read_only=True, temp_directory="", enable_external_file_cache=False
+    )
 
 
 def published_stamp(folder: Folder) -> tuple[int, str, str]:
@@ -44,7 +51,7 @@ def unpublished_runs(store: Database, folder: Folder) -> list[int]:
         folder.published.mkdir()
         expose(folder.published)
     runs = {_EMPTY_RUN, *store.column("select run_id from record.run_ends")}
-    found = {int(path.name) for path in folder.published.glob("[0-9]*")}
+    found = _published_runs(folder)
     for run_id in found - runs:
         _discard(_place(folder, run_id), folder)
     return sorted(runs - found)
@@ -70,15 +77,21 @@ def refresh_views(store: Database, folder: Folder, found: tuple[int, str, str]) 
     wanted = current_stamp(folder.root)
     if found == wanted:
         return
-    if found[0] < wanted[0]:  # After a migration the empty files must show the new columns.
-        for path in _stage(store, folder, _EMPTY_RUN).iterdir():
-            path.replace(_place(folder, _EMPTY_RUN) / path.name)
+    # After a migration every file must have the new columns. Matching them by name instead would
+    # double the time of each query over many runs.
+    if found[0] < wanted[0]:
+        for run_id in _published_runs(folder):
+            for path in _stage(store, folder, run_id).iterdir():
+                path.replace(_place(folder, run_id) / path.name)
     fresh = folder.scratch / folder.query.name
     with Database.open(fresh, **PORTABLE) as published:
         published.execute("begin; create schema record")
         for table in record_tables(store):
             files = literal(f"{glob.escape(str(folder.published))}/*/{table}.parquet")
-            scan = f"read_parquet({files}, hive_partitioning = false, union_by_name = true)"
+            rows = _TYPICAL_ROWS.get(table, 1000)
+            scan = (
+                f"read_parquet({files}, hive_partitioning = false, explicit_cardinality = {rows})"
+            )
             published.execute(f"create view record.{table} as from {scan}")
         create_views(published, folder.root)
         comment_views(published)
@@ -87,6 +100,10 @@ def refresh_views(store: Database, folder: Folder, found: tuple[int, str, str]) 
     # A client that opened the old file for writing may have left a log that the new one lacks.
     folder.query.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     fresh.replace(folder.query)
+
+
+def _published_runs(folder: Folder) -> set[int]:
+    return {int(path.name) for path in folder.published.glob("[0-9]*")}
 
 
 def _place(folder: Folder, run_id: int) -> Path:

@@ -56,7 +56,14 @@ def resolve(
     replaced = store.value("select count(*) from retired")
     updated = 0
     if has_ids or earlier or staged.table.reading["format"] == "folder":
-        run.execute("load/find_twins.sql")
+        candidates = store.frame("load/known_keys.sql", task=run.task)
+        keys = candidates.to_series()
+        run.execute(
+            "load/find_twins.sql",
+            candidates=candidates,
+            first=keys.min() or 1,
+            last=keys.max() or 0,
+        )
         if same and not options.replace and not options.update:
             run.execute("load/settle_same_file.sql")
         run.execute("load/settle_known.sql")

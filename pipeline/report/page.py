@@ -42,6 +42,10 @@ def write_report(warehouse: Warehouse, task: str, model_id: int | None, path: Pa
 
 def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
     model = load_model(database, model_id)
+    # Hides the view behind the rows that this page needs, so that they are worked out only once.
+    database.execute(
+        "create temp table evaluations as from main.evaluations where task = $task", task=task
+    )
     summary = {row["role"]: row for row in database.rows("training/summary.sql", model_id=model_id)}
     role = next((role for role in ("test", "holdout", *summary) if role in summary), None)
     scope = {

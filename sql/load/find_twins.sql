@@ -1,16 +1,10 @@
--- One row per incoming row and stored version with the same id. The hashes find them quickly, and
--- the ids themselves confirm them.
+-- One row per incoming row and stored version with the same id. The hashes have found the
+-- candidates quickly, and the ids themselves confirm them.
 create or replace temp table twins as
-with candidates as materialized (
-    select doc_key
-    from record.document_versions
-    where task = $task and id_hash in (select id_hash from incoming)
-),
-
-versions as (
+with versions as (
     select doc_key, id_hash, doc_id, text_hash, label
     from internal.versions
-    where doc_key in (from candidates)
+    where doc_key between $first and $last and doc_key in (from candidates)
 )
 
 select

@@ -1,21 +1,27 @@
 -- One row per document that a person should look at: unsure answers first, then doubtful labels.
 with candidates as (
     select
-        task, doc_key, doc_id, text, label, predicted, confidence,
+        task, doc_key, predicted, confidence,
         case when status = 'ok' then 'low_confidence' else status end as reason,
-        case status when 'review' then 1 when 'no_evidence' then 3 else 4 end as urgency,
-        confidence as sureness
+        case status when 'review' then 1 when 'no_evidence' then 3 else 4 end + confidence as ease
     from predictions
-    where label is null and trim(text) <> '' and (status <> 'ok' or confidence < 0.8)
+    where label is null
+        and (status = 'review' or confidence < 0.8)
+        and (status <> 'no_evidence' or trim(text) <> '')
     union all
-    select task, doc_key, doc_id, text, label, suggested, null, issue, 2, 1 - doubt
+    select task, doc_key, suggested, null, issue, 3 - coalesce(doubt, 0.001)
     from label_issues
     where issue <> 'overlap'
+),
+
+ranked as (
+    select *, row_number() over (partition by task order by ease, doc_key) as rank
+    from candidates
 )
 
 select
-    task,
-    row_number() over (partition by task order by urgency, sureness, doc_key) as rank,  -- 1 first.
+    ranked.task,
+    rank,  -- The place in the task's queue, counting from 1.
     doc_id,
     text,
     label,
@@ -23,4 +29,5 @@ select
     confidence,
     reason,  -- review, likely_wrong, conflict, no_evidence or low_confidence.
     doc_key
-from candidates
+from ranked
+join internal.versions using (doc_key)
