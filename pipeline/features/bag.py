@@ -68,14 +68,13 @@ class Bag:
         matrix.sum_duplicates()
         return matrix
 
-    def sequences(self, steps: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The ids of each text's last known tokens, end to end, and how many each text has."""
+    def sequences(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The ids of each text's known tokens, end to end, and how many each text has."""
         family = next(iter(self.vocabulary.families))
         found = compute(
             "features/sequences.sql",
             token_table=self._coded(family).frame.with_row_index("position"),
             term_keys=self.vocabulary.families[family].keys[1],
-            steps=steps,
         )
         return found["id"].to_numpy(), np.bincount(found["doc"].to_numpy(), minlength=len(self))
 

@@ -19,7 +19,7 @@ from pipeline.models.kind import Epoch, Files, Kind, Scores, pack, unpack
 from pipeline.progress import progress
 from pipeline.settings import Frozen, Positive, Rate, Settings, Share
 
-_SCORING_ROWS = 512
+_SCORING_ROWS = 1024
 
 
 class NetworkOptions(Frozen, frozen=True):
@@ -40,17 +40,17 @@ class Sequences:
     """Texts as ids. Batches hold texts of like length, so that almost no step is padding."""
 
     def __init__(self, bags: list[Bag], steps: int) -> None:
-        ids, lengths = zip(*(bag.sequences(steps) for bag in bags), strict=True)
+        ids, lengths = zip(*(bag.sequences() for bag in bags), strict=True)
         self.ids = np.concatenate([*ids, np.zeros(1, np.int32)])
-        self.lengths = np.concatenate(lengths)
-        self.ends = np.cumsum(self.lengths)
+        self.ends = np.cumsum(np.concatenate(lengths))
+        self.lengths = np.minimum(np.concatenate(lengths), steps)
 
     def batches(self, rows: NDArray[np.int64], size: int) -> list[NDArray[np.int64]]:
         by_length = rows[np.argsort(self.lengths[rows], kind="stable")]
         return np.split(by_length, range(size, len(rows), size))
 
     def padded(self, rows: NDArray[np.int64]) -> NDArray[np.int32]:
-        """With zeros in front, which the network masks."""
+        """The end of each text, with zeros in front, which the network masks."""
         back = np.arange(max(self.lengths[rows].max(), 1), 0, -1)
         places = np.where(back <= self.lengths[rows, None], self.ends[rows, None] - back, -1)
         return self.ids[places]
@@ -222,6 +222,8 @@ def _tensorflow() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # oneDNN's kernels are slower on matrices this small, and announce themselves on every start.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    # Otherwise each step asks the system for fresh pages, which takes as long as the arithmetic.
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Keras says this of the last recurrent layer, which does use the mask and has none to pass on.
     warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")

@@ -12,6 +12,7 @@ from sklearn.feature_selection import chi2
 from pipeline.features import vocabulary as vocabulary_module
 from pipeline.features.bag import Bag
 from pipeline.features.vocabulary import fit_vocabulary
+from pipeline.models.networks import Sequences
 from pipeline.models.storage import load_model
 from pipeline.settings import Settings
 from pipeline.text.tokens import tokenize
@@ -102,10 +103,8 @@ def test_sequences_keep_the_end_of_a_text():
     vocabulary = fit_vocabulary(
         tokenize(pl.Series(["a a a b b c"]), settings), pl.Series([""]), settings
     )
-    ids, lengths = Bag(
-        tokenize(pl.Series(["a b zzz c b", "", "c"]), settings), vocabulary
-    ).sequences(3)
-    assert (ids.tolist(), lengths.tolist()) == ([2, 3, 2, 3], [3, 0, 1])
+    bag = Bag(tokenize(pl.Series(["a b zzz c b", "", "c"]), settings), vocabulary)
+    assert Sequences([bag], 3).padded(np.arange(3)).tolist() == [[2, 3, 2], [0, 0, 0], [0, 0, 3]]
 
 
 @pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
