@@ -4,7 +4,7 @@ import logging
 import re
 import threading
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import polars as pl
 
@@ -52,14 +52,21 @@ def korean(texts: pl.Series, _: TextSettings) -> pl.Series:
     """Word by word, so that a word is analysed only once. That is several times as fast, and 97% of
     the morphemes are those that MeCab finds in whole sentences.
     """
-    return _each(texts, lambda text: map(_morphemes, text.split()))
+    return _by_word(texts, _morphemes)
 
 
 def stem(lines: pl.Series) -> pl.Series:
     from nltk.stem import SnowballStemmer
 
-    stem_of = cache(SnowballStemmer("english").stem)
-    return _each(lines, lambda line: map(stem_of, line.split()))
+    return _by_word(lines, SnowballStemmer("english").stem)
+
+
+def _by_word(texts: pl.Series, change: Callable[[str], str]) -> pl.Series:
+    """Change each distinct word once."""
+    words = texts.str.split(" ")
+    distinct = words.explode().drop_nulls().unique()
+    changed = _each(distinct, lambda word: (change(word),))
+    return words.list.eval(pl.element().replace_strict(distinct, changed)).list.join(" ")
 
 
 def _each(texts: pl.Series, cut: Cut) -> pl.Series:
