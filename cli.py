@@ -1,5 +1,6 @@
 """labelmill's command line."""
 
+import ctypes
 import gc
 import io
 import os
@@ -24,6 +25,8 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Models": [registry.promote, registry.rollback, registry.export, registry.import_],
     "Upkeep": [upkeep.verify, upkeep.forget, upkeep.prune, upkeep.share],
 }
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in COMMANDS.items():
@@ -70,6 +73,14 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def keep_freed_memory() -> None:
+    """glibc hands each large array back to the system, and the next batch then waits for new pages."""
+    with suppress(OSError, AttributeError):
+        mallopt = ctypes.CDLL("libc.so.6").mallopt
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 256 << 20)
+
+
 def main() -> None:
     # Stopping a service should wind a run down as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -78,6 +89,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Imports make many objects and no garbage, so the collector would only slow the start.
     gc.set_threshold(100_000)
+    keep_freed_memory()
     code = run(sys.argv[1:])
     # All is closed and on disk by now. Taking the interpreter apart would cost another tenth of
     # a second.

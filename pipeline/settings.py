@@ -39,7 +39,7 @@ class Settings(TextSettings, frozen=True, kw_only=True):
 
     ngrams: Annotated[int, Meta(ge=1, le=3)] | None = None
     shortest_ngram: Annotated[int, Meta(ge=1, le=3)] | None = None
-    subwords: Annotated[int, Meta(ge=0, le=8)] | None = None
+    subwords: Annotated[int, Meta(ge=0, le=5)] | None = None
     min_documents: Positive | None = None
     max_terms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
     select_terms: Annotated[int, Meta(ge=0)] | None = None

@@ -88,7 +88,7 @@ def _workbench() -> Database:
         ":memory:",
         threads=1,
         temp_directory="",
-        disabled_optimizers="join_order,build_side_probe_side,join_filter_pushdown,common_subplan",
+        disabled_optimizers="join_order,build_side_probe_side,common_subplan",
     )
     database.execute("features/macros.sql")
     return database

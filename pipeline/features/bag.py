@@ -11,22 +11,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.features.token_table import TokenTable
-from pipeline.features.vocabulary import Vocabulary
+from pipeline.features.vocabulary import Family, Vocabulary
 from warehouse.database import compute
 
 Floats = NDArray[np.float32]
 
 
 class _Frequencies(NamedTuple):
-    """One family's term frequencies, a row a text: the sum of `parts`, times `spelling` if any."""
+    """One family's term frequencies, a row a text: `entries`, times `spelling` if there is one."""
 
-    parts: list[Any]
-    # For subwords, the parts count each text's words, and this counts each word's subwords.
+    entries: Any
+    # For subwords, the entries count each text's words, and this counts each word's subwords.
     spelling: Any = None
 
     def times(self, right: Any) -> Any:
-        right = right if self.spelling is None else self.spelling @ right
-        return _total(part @ right for part in self.parts)
+        return self.entries @ (right if self.spelling is None else self.spelling @ right)
 
 
 class Bag:
@@ -80,37 +79,24 @@ class Bag:
 
     def _frequencies(self, name: str) -> _Frequencies:
         family, terms = self.vocabulary.families[name], len(self.vocabulary)
-        if name == "subwords":
+        if name == "subwords":  # They depend on the word alone, so each distinct one is done once.
             table = self._tables["words"]
-            inside = compute(
-                "features/subword_matches.sql",
-                spellings=table.spellings,
-                terms=family.terms,
-                longest=family.lengths[-1],
-            )
-            uses = table.frame.select("doc", code="first")
+            words, uses = table.spelt_out(), table.frame.select("doc", word="first")
+            inside = _matches(words, family).rename({"doc": "word"})
             if self.vocabulary.is_additive:
-                words = int(table.codes.max()) + 1
-                return _Frequencies(
-                    [_sparse(uses, len(self), words)], _sparse(inside, words, terms)
-                )
-            return _Frequencies([self._counted(uses.join(inside, on="code").drop("code"))])
-        table, parts = self._coded(name), []
-        self.ngrams += table.ngram_count(family.lengths)
-        for n, keys in family.keys.items():
-            matches = compute(
-                "features/ngram_matches.sql", token_table=table.frame, term_keys=keys, n=n
-            )
+                count = len(words.lengths)
+                return _Frequencies(_sparse(uses, len(self), count), _sparse(inside, count, terms))
+            matches = uses.join(inside.cast({"word": pl.UInt32}), on="word").drop("word")
+        else:
+            table = self._coded(name)
+            matches = _matches(table, family)
+            self.ngrams += table.ngram_count(family.lengths)
             self.known_ngrams += len(matches)
-            parts.append(self._counted(matches))
-        return _Frequencies(parts)
-
-    def _counted(self, matches: pl.DataFrame) -> Any:
         if not self.vocabulary.is_additive:
             matches = compute(
                 "features/bag_of_words.sql", matches=matches, weighting=self.vocabulary.weighting
             )
-        return _sparse(matches, len(self), len(self.vocabulary))
+        return _Frequencies(_sparse(matches, len(self), terms))
 
     def _coded(self, family: str) -> TokenTable:
         table = self._tables[family]
@@ -120,7 +106,9 @@ class Bag:
 
     def _squared_lengths(self, family: _Frequencies) -> NDArray[np.floating[Any]]:
         if not self.vocabulary.is_additive:
-            family = _Frequencies([_with_values(part, part.data**2) for part in family.parts])
+            family = _Frequencies(
+                _coordinates(family.entries.data**2, family.entries.coords, family.entries.shape)
+            )
         return np.atleast_1d(family.times(self.vocabulary.squared_rarity))
 
     def _scales(self) -> list[NDArray[np.floating[Any]]]:
@@ -128,6 +116,14 @@ class Bag:
         if not self.vocabulary.is_tf_idf:
             return [np.ones(len(self))] * len(self._squares)
         return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squares]
+
+
+def _matches(table: TokenTable, family: Family) -> pl.DataFrame:
+    """A join for each length, as small hash tables are quicker than one large one."""
+    return pl.concat(
+        compute("features/ngram_matches.sql", token_table=table.frame, term_keys=keys, n=n)
+        for n, keys in family.keys.items()
+    )
 
 
 def _total(parts: Iterable[Any]) -> Any:
@@ -138,8 +134,11 @@ def _sparse(entries: pl.DataFrame, height: int, width: int) -> Any:
     """From rows of (row, column) or (row, column, value). Repeated entries add up."""
     rows, columns, *values = (column.to_numpy() for column in entries)
     data = values[0] if values else np.ones(len(rows), np.float32)
-    return sparse.coo_array((data, (rows.view(np.int32), columns.view(np.int32))), (height, width))
+    return _coordinates(data, (rows.view(np.int32), columns.view(np.int32)), (height, width))
 
 
-def _with_values(matrix: Any, values: NDArray[np.float64]) -> Any:
-    return sparse.coo_array((values, matrix.coords), matrix.shape)
+def _coordinates(data: Any, coords: tuple[Any, Any], shape: tuple[int, int]) -> Any:
+    matrix = sparse.coo_array(shape, dtype=data.dtype)
+    # Set afterwards, since checking their range takes a tenth of a batch's time.
+    matrix.data, matrix.coords, matrix.has_canonical_format = data, coords, False
+    return matrix

@@ -12,12 +12,16 @@ END = 1
 UNKNOWN_WORD = 2
 FIRST_WORD = 3
 
+_COLUMNS = ("first", "second", "third", "fourth", "fifth")
+_AHEAD = len(_COLUMNS) - 1
+# As in the macro `subwords`.
+_LONGEST_WORD = 40
 _SPELLINGS = {"code": pl.UInt32, "word": pl.String}
 
 
 @dataclass(frozen=True)
 class TokenTable:
-    # Each text's codes and then END, end to end, and two more ENDs for the last rows to look ahead
+    # Each text's codes and then END, end to end, and some more ENDs for the last rows to look ahead
     # to. A character's code is its own number.
     codes: NDArray[np.uint32]
     # The number of tokens in each text.
@@ -32,14 +36,14 @@ class TokenTable:
 
     @classmethod
     def _of_characters(cls, lines: pl.Series) -> "TokenTable":
-        text = lines.str.join(chr(END)).item() + chr(END) * 3
+        text = lines.str.join(chr(END)).item() + chr(END) * (1 + _AHEAD)
         codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)[0 if len(lines) else 1 :]
         return cls(codes, _lengths(codes), pl.DataFrame(schema=_SPELLINGS))
 
     @classmethod
     def _of_words(cls, lines: pl.Series) -> "TokenTable":
         words = (lines + f" {chr(END)}").str.split(" ").explode()
-        words = pl.concat([words.filter(words != ""), pl.Series([chr(END)] * 2)])
+        words = pl.concat([words.filter(words != ""), pl.Series([chr(END)] * _AHEAD)])
         # The categories are this batch's alone, and they start with the reserved codes.
         categories = pl.Categories.random()
         reserved = pl.Series(
@@ -48,6 +52,14 @@ class TokenTable:
         codes = words.cast(reserved.dtype).to_physical().to_numpy()
         spellings = categories.to_series().to_frame("word").with_row_index("code")
         return cls(codes, _lengths(codes), spellings[FIRST_WORD:])
+
+    def spelt_out(self) -> "TokenTable":
+        """A text for each code: its word's characters, with a space marking each end."""
+        words = self.spellings["word"]
+        marked = pl.select(
+            pl.when(words.str.len_chars() <= _LONGEST_WORD).then(" " + words + " ")
+        ).to_series()
+        return self._of_characters(pl.concat([pl.Series([""] * FIRST_WORD), marked.fill_null("")]))
 
     def recoded(self, lexicon: pl.DataFrame) -> "TokenTable":
         """The same words, under the codes of another table's spellings."""
@@ -64,11 +76,9 @@ class TokenTable:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """A row for each token, with the next two beside it: three views of one array."""
-        codes, size = pl.Series(self.codes), len(self.codes) - 2
-        shifted = {
-            name: codes.slice(by, size) for by, name in enumerate(("first", "second", "third"))
-        }
+        """A row for each token, with the next four beside it: five views of one array."""
+        codes, size = pl.Series(self.codes), len(self.codes) - _AHEAD
+        shifted = {name: codes.slice(by, size) for by, name in enumerate(_COLUMNS)}
         return pl.DataFrame({"doc": self.docs, **shifted})
 
     def ngram_count(self, lengths: range) -> int:
@@ -76,4 +86,4 @@ class TokenTable:
 
 
 def _lengths(codes: NDArray[np.uint32]) -> NDArray[np.int64]:
-    return np.diff(np.flatnonzero(codes[:-2] == END), prepend=-1) - 1
+    return np.diff(np.flatnonzero(codes[:-_AHEAD] == END), prepend=-1) - 1

@@ -21,7 +21,6 @@ class Family:
     """One family's terms, in the forms that the counting statements join against."""
 
     lengths: range
-    terms: pl.DataFrame
     # The keys of its terms, by their length in tokens.
     keys: dict[int, pl.DataFrame]
     lexicon: pl.DataFrame
@@ -113,12 +112,10 @@ def _count(family: str, lengths: range, tokens: pl.DataFrame) -> pl.DataFrame:
 
 
 def _family(name: str, lengths: range, terms: pl.DataFrame) -> Family:
-    if name == "subwords":
-        return Family(lengths, terms.select("term", "term_id"), {}, pl.DataFrame())
     # Only readable terms are stored. Each is keyed by reading it as a little text of its own.
-    table = TokenTable.of(terms["term"].alias(name))
+    table = TokenTable.of(terms["term"].alias("words" if name == "words" else "characters"))
     starts = np.cumsum(table.lengths + 1) - table.lengths - 1
     spelt = table.frame[starts].with_columns(terms["term_id"], n=table.lengths)
     keys = compute("features/term_keys.sql", terms=spelt)
     by_length = {n: keys.filter(n=n).drop("n").rechunk() for n in lengths}
-    return Family(lengths, terms, by_length, table.spellings)
+    return Family(lengths, by_length, table.spellings)

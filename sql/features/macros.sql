@@ -1,13 +1,16 @@
 -- The definitions that training, scoring and the bow view share.
 
 -- The key of the n-gram that starts at a row of a token table, where each row holds a token's code
--- and the next two. A code has 21 bits, so a key is exact, and can be read back.
+-- and the next four. A code has 21 bits, so the key of up to three is exact, and can be read back.
+-- Only subwords are longer. No key is stored, so their hash need not outlive the process.
 -- Code 1 ends a text. No term holds it, so n-grams that cross it meet nothing in the vocabulary.
-create or replace macro ngram_key(n, first, second, third) as
+create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
     case n
         when 1 then first::bigint
         when 2 then first::bigint * 2097152 | second
         when 3 then first::bigint * 4398046511104 | second::bigint * 2097152 | third
+        when 4 then (hash(first, second, third, fourth) >> 1)::bigint
+        when 5 then (hash(first, second, third, fourth, fifth) >> 1)::bigint
     end;
 
 -- One row per word and run of 2 to `longest` of its characters, where a space marks each end.

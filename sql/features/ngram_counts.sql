@@ -1,7 +1,7 @@
 -- One row per n-gram of $n tokens and class in a batch. `spellings` holds the batch's words;
 -- without any, a code is a character's own number.
 with per_text as (
-    select doc, ngram_key($n, first, second, third) as key, count(*) as count
+    select doc, ngram_key($n, first, second, third, fourth, fifth) as key, count(*) as count
     from token_table
     group by doc, key
 ),

@@ -22,7 +22,7 @@ candidates as (
     from neighbours
     union all
     select task, model_id, doc_id, doc_key, 'subwords', term
-    from subwords(words, 8)
+    from subwords(words, 5)
 ),
 
 counts as (

@@ -40,7 +40,7 @@ ANALYZERS = {
     "characters": lambda line: ngrams(line, (1, 2, 3), ""),
     "words": lambda line: ngrams(line.split(), (1, 2, 3), " "),
     "subwords": lambda line: [
-        g for word in line.split() for g in ngrams(f" {word} ", (2, 3, 4), "")
+        g for word in line.split() for g in ngrams(f" {word} ", (2, 3, 4, 5), "")
     ],
 }
 
@@ -49,7 +49,7 @@ def settings_with(**changes):
     usual = {
         "tokenizer": "words",
         "ngrams": 3,
-        "subwords": 4,
+        "subwords": 5,
         "character_ngrams": 3,
         "weighting": "counts",
     }
