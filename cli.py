@@ -74,7 +74,7 @@ def run(arguments: list[str]) -> int:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands each large array back to the system, and the next batch then waits for new pages."""
+    """Otherwise glibc hands each large array back, and the next batch waits for new pages."""
     with suppress(OSError, AttributeError):
         mallopt = ctypes.CDLL("libc.so.6").mallopt
         mallopt(_MMAP_THRESHOLD, 32 << 20)

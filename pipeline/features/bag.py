@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import iadd, imul
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,36 +11,32 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.features.token_table import TokenTable
-from pipeline.features.vocabulary import Family, Vocabulary
+from pipeline.features.vocabulary import Vocabulary
 from warehouse.database import compute
 
 Floats = NDArray[np.float32]
-
-
-class _Frequencies(NamedTuple):
-    """One family's term frequencies, a row a text: `entries`, times `spelling` if there is one."""
-
-    entries: Any
-    # For subwords, the entries count each text's words, and this counts each word's subwords.
-    spelling: Any = None
-
-    def times(self, right: Any) -> Any:
-        return self.entries @ (right if self.spelling is None else self.spelling @ right)
+# Sparse matrices whose product has a row a text and a column a term.
+Factors = list[Any]
 
 
 class Bag:
-    """SQL finds each occurrence of a term. Most weightings then need SQL to group those, which
-    takes three times as long again. Under the additive one each occurrence simply adds its term's
-    weight, so the occurrences are the matrix's entries as they stand.
+    """SQL finds the longest term that starts at each token.
+
+    Most weightings then need SQL to group those into counts, which takes several times as long.
+    Under the additive one each occurrence simply adds its weight, so the matches are the entries
+    of a sparse matrix as they stand, and `Vocabulary.weight_table` accounts for their prefixes.
     """
 
     def __init__(self, tokens: pl.DataFrame, vocabulary: Vocabulary) -> None:
         self.tokens, self.vocabulary = tokens, vocabulary
-        self._tables = {lines.name: TokenTable.of(lines) for lines in tokens}
-        # The token n-grams in the texts, and how many of those are terms.
+        # The texts' n-grams of the greatest length in use, and how many of those are terms.
         self.ngrams = self.known_ngrams = 0
-        self._families = [self._frequencies(family) for family in vocabulary.families]
-        self._squares = [self._squared_lengths(family) for family in self._families]
+        tables = {lines.name: TokenTable.of(lines) for lines in tokens}
+        self._matches = [self._match(name, tables) for name in vocabulary.families]
+        self._families = (
+            self._matches if vocabulary.is_additive else [self._count(*m) for m in self._matches]
+        )
+        self._squares = [self._squared_lengths(factors) for factors in self._families]
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -52,7 +48,7 @@ class Bag:
 
     def times(self, table: NDArray[np.floating[Any]]) -> Floats:
         """The matrix times weights from `Vocabulary.weight_table`, without building the matrix."""
-        products = (family.times(table) for family in self._families)
+        products = (_product(factors, table) for factors in self._families)
         scaled = map(imul, products, (scale[:, None] for scale in self._scales()))
         return np.asarray(_total(scaled), np.float32)
 
@@ -60,56 +56,59 @@ class Bag:
         """A row a text and a column a term. It stores no zeros, which XGBoost would not take as
         missing.
         """
-        rarity = sparse.diags_array(self.vocabulary.rarity, format="csr")
         parts = zip(self._scales(), self._families, strict=True)
-        scaled = (sparse.diags_array(scale) @ family.times(rarity) for scale, family in parts)
+        scaled = (
+            sparse.diags_array(scale) @ _product(factors, self.vocabulary.unit)
+            for scale, factors in parts
+        )
         matrix = sparse.csr_array(_total(scaled), dtype=np.float32)
         matrix.sum_duplicates()
         return matrix
 
-    def sequences(self) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The ids of each text's known tokens, end to end, and how many each text has."""
-        family = next(iter(self.vocabulary.families))
-        found = compute(
-            "features/sequences.sql",
-            token_table=self._coded(family).frame.with_row_index("position"),
-            term_keys=self.vocabulary.families[family].keys[1],
+    def sequences(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The known tokens' term ids plus one, text after text, and how many each text has."""
+        matches = self._matches[0][0]
+        known = matches.indices < len(self.vocabulary)
+        return matches.indices[known] + 1, np.add.reduceat(
+            known, matches.indptr[:-1], dtype=np.int32
         )
-        return found["id"].to_numpy(), np.bincount(found["doc"].to_numpy(), minlength=len(self))
 
-    def _frequencies(self, name: str) -> _Frequencies:
-        family, terms = self.vocabulary.families[name], len(self.vocabulary)
+    def _match(self, name: str, tables: dict[str, TokenTable]) -> Factors:
+        family, none = self.vocabulary.families[name], len(self.vocabulary)
         if name == "subwords":  # They depend on the word alone, so each distinct one is done once.
-            table = self._tables["words"]
-            words, uses = table.spelt_out(), table.frame.select("doc", word="first")
-            inside = _matches(words, family).rename({"doc": "word"})
-            if self.vocabulary.is_additive:
-                count = len(words.lengths)
-                return _Frequencies(_sparse(uses, len(self), count), _sparse(inside, count, terms))
-            matches = uses.join(inside.cast({"word": pl.UInt32}), on="word").drop("word")
-        else:
-            table = self._coded(name)
-            matches = _matches(table, family)
-            self.ngrams += table.ngram_count(family.lengths)
-            self.known_ngrams += len(matches)
-        if not self.vocabulary.is_additive:
-            matches = compute(
-                "features/bag_of_words.sql", matches=matches, weighting=self.vocabulary.weighting
-            )
-        return _Frequencies(_sparse(matches, len(self), terms))
+            table, words = tables["words"], tables["words"].spelt_out()
+            inside = _by_text(words, family.longest_terms(words, none)[0], none + 1)
+            return [_by_text(table, table.codes.view(np.int32), len(words.lengths)), inside]
+        table = tables[name].recoded(family.lexicon) if name == "words" else tables[name]
+        term_ids, of_greatest_length = family.longest_terms(table, none)
+        self.ngrams += table.ngram_count(max(family.keys))
+        self.known_ngrams += of_greatest_length
+        return [_by_text(table, term_ids, none + 1)]
 
-    def _coded(self, family: str) -> TokenTable:
-        table = self._tables[family]
-        return (
-            table.recoded(self.vocabulary.families[family].lexicon) if family == "words" else table
+    def _count(self, *factors: Any) -> Factors:
+        matches = _entries(factors[-1], "doc", "term_id").filter(
+            pl.col("term_id") < len(self.vocabulary)
         )
-
-    def _squared_lengths(self, family: _Frequencies) -> NDArray[np.floating[Any]]:
-        if not self.vocabulary.is_additive:
-            family = _Frequencies(
-                _coordinates(family.entries.data**2, family.entries.coords, family.entries.shape)
+        if factors[1:]:
+            matches = _entries(factors[0], "doc", "word").join(
+                matches.rename({"doc": "word"}), on="word"
             )
-        return np.atleast_1d(family.times(self.vocabulary.squared_rarity))
+        counts = compute(
+            "features/bag_of_words.sql",
+            matches=matches,
+            prefixes=self.vocabulary.prefixes,
+            weighting=self.vocabulary.weighting,
+        )
+        docs, term_ids, frequencies = (column.to_numpy() for column in counts)
+        return [
+            sparse.coo_array((frequencies, (docs, term_ids)), (len(self), len(self.vocabulary)))
+        ]
+
+    def _squared_lengths(self, factors: Factors) -> NDArray[np.floating[Any]]:
+        if not self.vocabulary.is_additive:
+            [counts] = factors
+            factors = [sparse.coo_array((counts.data**2, counts.coords), counts.shape)]
+        return np.atleast_1d(_product(factors, self.vocabulary.squared_rarity))
 
     def _scales(self) -> list[NDArray[np.floating[Any]]]:
         """Each family of a TF-IDF row has length 1."""
@@ -118,27 +117,22 @@ class Bag:
         return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squares]
 
 
-def _matches(table: TokenTable, family: Family) -> pl.DataFrame:
-    """A join for each length, as small hash tables are quicker than one large one."""
-    return pl.concat(
-        compute("features/ngram_matches.sql", token_table=table.frame, term_keys=keys, n=n)
-        for n, keys in family.keys.items()
+def _by_text(table: TokenTable, columns: NDArray[np.int32], width: int) -> Any:
+    """A row for each text, with a 1 in each of its tokens' columns. Repeats add up."""
+    starts = table.starts.astype(np.int32)
+    return sparse.csr_array(
+        (np.ones(starts[-1], np.float32), columns[: starts[-1]], starts), (len(starts) - 1, width)
     )
+
+
+def _entries(matrix: Any, row: str, column: str) -> pl.DataFrame:
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return pl.DataFrame({row: rows, column: matrix.indices})
+
+
+def _product(factors: Factors, right: Any) -> Any:
+    return reduce(lambda product, factor: factor @ product, reversed(factors), right)
 
 
 def _total(parts: Iterable[Any]) -> Any:
     return reduce(iadd, parts)
-
-
-def _sparse(entries: pl.DataFrame, height: int, width: int) -> Any:
-    """From rows of (row, column) or (row, column, value). Repeated entries add up."""
-    rows, columns, *values = (column.to_numpy() for column in entries)
-    data = values[0] if values else np.ones(len(rows), np.float32)
-    return _coordinates(data, (rows.view(np.int32), columns.view(np.int32)), (height, width))
-
-
-def _coordinates(data: Any, coords: tuple[Any, Any], shape: tuple[int, int]) -> Any:
-    matrix = sparse.coo_array(shape, dtype=data.dtype)
-    # Set afterwards, since checking their range takes a tenth of a batch's time.
-    matrix.data, matrix.coords, matrix.has_canonical_format = data, coords, False
-    return matrix

@@ -70,19 +70,27 @@ class TokenTable:
         return replace(self, codes=new_codes.take(self.codes), spellings=lexicon)
 
     @cached_property
-    def docs(self) -> NDArray[np.int32]:
-        """The text that each code belongs to."""
-        return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths + 1)
+    def starts(self) -> NDArray[np.int64]:
+        """The position of each text's first code, and then the number of positions."""
+        return np.concatenate([[0], np.cumsum(self.lengths + 1)])
 
-    @cached_property
-    def frame(self) -> pl.DataFrame:
-        """A row for each token, with the next four beside it: five views of one array."""
-        codes, size = pl.Series(self.codes), len(self.codes) - _AHEAD
-        shifted = {name: codes.slice(by, size) for by, name in enumerate(_COLUMNS)}
-        return pl.DataFrame({"doc": self.docs, **shifted})
+    def frame(self, positions: NDArray[np.int64] | None = None) -> pl.DataFrame:
+        """A row for each token, or each at some positions, with the next four beside it."""
+        size = int(self.starts[-1])
+        shifted = {name: self.codes[by : by + size] for by, name in enumerate(_COLUMNS)}
+        if positions is None:  # Five views of one array, and no copy.
+            return pl.DataFrame({"position": np.arange(size, dtype=np.int32), **shifted})
+        chosen = {name: codes.take(positions) for name, codes in shifted.items()}
+        return pl.DataFrame({"position": positions.astype(np.int32), **chosen})
 
-    def ngram_count(self, lengths: range) -> int:
-        return sum(int(np.maximum(self.lengths - n + 1, 0).sum()) for n in lengths)
+    def docs(self) -> pl.Series:
+        """The text that each position belongs to."""
+        return pl.Series(
+            "doc", np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths + 1)
+        )
+
+    def ngram_count(self, n: int) -> int:
+        return int(np.maximum(self.lengths - n + 1, 0).sum())
 
 
 def _lengths(codes: NDArray[np.uint32]) -> NDArray[np.int64]:

@@ -48,8 +48,7 @@ class WeightMatrix(Kind):
         return cls(unpack(files["weights.npy"]), unpack(files["bias.npy"]), vocabulary)
 
     def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
-        weights = self.table[:, label] / bag.vocabulary.rarity
-        return bag.matrix().toarray()[0] * weights, float(self.bias[label])
+        return bag.matrix().toarray()[0] * self.stored[:, label], float(self.bias[label])
 
     def importance(self) -> Floats:
         return self.stored.astype(np.float32)

@@ -27,13 +27,12 @@ class Engine(NamedTuple):
     batch_bytes: int
 
 
-def texts_of(database: Database, keys: pl.DataFrame) -> pl.DataFrame:
+def _texts(store: Database, keys: pl.DataFrame) -> pl.DataFrame:
     """Safe to call from any thread."""
     first, last = keys["doc_key"][0], keys["doc_key"][-1]
-    with database.cursor() as cursor:
-        return cursor.frame(
-            "scoring/texts.sql", wanted=keys.select("doc_key"), first=first, last=last
-        )
+    span = {"first": first, "last": last, "unbroken": last - first + 1 == len(keys)}
+    with store.cursor() as cursor:
+        return cursor.frame("scoring/texts.sql", wanted=keys.select("doc_key"), **span)
 
 
 class Answerer:
@@ -69,7 +68,7 @@ class Answerer:
                     chunk, due = [], time.monotonic() + CHUNK_SECONDS
 
     def _batch(self, keys: pl.DataFrame) -> Answered:
-        documents = texts_of(self.run.store, keys)
+        documents = _texts(self.run.store, keys)
         answers, profile, tokens = self.engine.answer(documents["text"])
         keyed = tokens.with_columns(documents["doc_key"]) if self.tokenizing else tokens.clear()
         return Answered(answers.with_columns(documents["doc_key"]), profile, keyed)

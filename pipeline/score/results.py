@@ -1,11 +1,11 @@
 """Writes `score --output`: each input row, as it came, beside its answer."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from pipeline.batches import slices
-from pipeline.load.loading import Delivery
 from pipeline.output import write_file
 from pipeline.read.columns import as_text
 from pipeline.read.table import BLOCK_BYTES
@@ -13,11 +13,14 @@ from pipeline.score.request import ScoreRequest
 from pipeline.score.selection import in_scope
 from warehouse.runs import Run
 
+if TYPE_CHECKING:
+    from pipeline.load.loading import Delivery
+
 _ANSWER = ("doc_id", "predicted", "confidence", "status", "model_id")
 
 
 def write_results(
-    run: Run, model_id: int, request: ScoreRequest, deliveries: list[Delivery]
+    run: Run, model_id: int, request: ScoreRequest, deliveries: list["Delivery"]
 ) -> int:
     """The rows of the files, or of the scope, or else those of the last scoring that had any."""
     assert request.output
@@ -31,7 +34,7 @@ def write_results(
 
 
 def _delivered(
-    run: Run, deliveries: list[Delivery], shadow_model: int | None
+    run: Run, deliveries: list["Delivery"], shadow_model: int | None
 ) -> Iterator[pl.DataFrame]:
     # Files, and even the batches of one JSON file, may differ in their columns.
     schemas = [pl.read_ipc_schema(copy) for delivery in deliveries for copy in delivery.copies]

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from traceback import format_exc
+from typing import TYPE_CHECKING
 
-from pipeline.load.loading import Delivery, Loaded, load_file
-from pipeline.load.options import Split
 from pipeline.models.model import Model
 from pipeline.models.profile import Profile
 from pipeline.models.storage import Packed, read_packed
 from pipeline.output import output_format
-from pipeline.read.sources import expand
 from pipeline.score import selection
 from pipeline.score.answering import Answerer, Engine
 from pipeline.score.monitoring import Measure, record_night
@@ -23,13 +21,16 @@ from warehouse.errors import UserError
 from warehouse.runs import Run, now
 from warehouse.store import Warehouse, Writer, was_interrupted
 
+if TYPE_CHECKING:
+    from pipeline.load.loading import Delivery, Loaded
+
 
 @dataclass
 class Scored:
     task: str
     run_id: int | None = None
     model_id: int | None = None
-    files: list[Loaded] = field(default_factory=list)
+    files: list["Loaded"] = field(default_factory=list)
     scored: int = 0
     review: int = 0
     no_evidence: int = 0
@@ -76,7 +77,8 @@ def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
         model = packed.unpack(f"Model {model_id}")
         result = Scored(task, run.run_id, model_id, failures=run.failures)
         with _engine(model, packed, request.cluster) as engine:
-            deliveries = _load(writer, run, request, result)
+            taken = _take_in(writer, run, request)
+            result.files, deliveries = [each[0] for each in taken], [each[1] for each in taken]
             role = "production" if request.shadow_model is None else "shadow"
             run.add(
                 "scorings",
@@ -92,11 +94,8 @@ def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
         if tonight.documents:
             result.alarms = record_night(run, model_id, model.card.holdout, tonight)
         profile = answerer.profile
-        result.scored, result.review, result.no_evidence = (
-            profile.documents,
-            profile.review,
-            profile.no_evidence,
-        )
+        result.scored = profile.documents
+        result.review, result.no_evidence = profile.review, profile.no_evidence
         run.count({"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence})
         if request.output and (deliveries or not request.paths):
             run.commit()
@@ -115,34 +114,16 @@ def _engine(model: Model, packed: Packed, cluster: str | None) -> Iterator[Engin
             yield engine
 
 
-def _load(writer: Writer, run: Run, request: ScoreRequest, result: Scored) -> list[Delivery]:
-    """Each file is kept or dropped whole, and a bad one does not hold up the others."""
+def _take_in(writer: Writer, run: Run, request: ScoreRequest) -> "list[tuple[Loaded, Delivery]]":
+    if not request.paths:  # The readers take a while to import.
+        return []
+    from pipeline.score.intake import take_in
 
-    @contextmanager
-    def on_its_own() -> Iterator[None]:
-        try:
-            yield
-            run.commit()
-        except (UserError, PermissionError) as error:
-            run.rollback()
-            run.failures.append(str(error))
-
-    options, files, deliveries = replace(request.load, split=Split.NEW, nightly=True), [], []
-    for path in request.paths:
-        with on_its_own():
-            files += expand(path, options.read.format)
-    for file in files:
-        with on_its_own():
-            loaded, delivery = load_file(
-                run, file, options, writer.folder.scratch, keep_rows=bool(request.output)
-            )
-            result.files.append(loaded)
-            deliveries.append(delivery)
-    return deliveries
+    return take_in(run, request, writer.folder.scratch)
 
 
 def _answer(
-    answerer: Answerer, model_id: int, deliveries: list[Delivery], request: ScoreRequest
+    answerer: Answerer, model_id: int, deliveries: list["Delivery"], request: ScoreRequest
 ) -> Profile:
     """Returns the profile of the night's traffic: the pending documents, and no others."""
     run = answerer.run

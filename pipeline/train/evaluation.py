@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pipeline.batches import in_parallel, slices
 from pipeline.features.bag import Bag
-from pipeline.features.vocabulary import fit_vocabulary
+from pipeline.features.counting import fit_vocabulary
 from pipeline.models.examples import NO_FOLD, Examples
 from pipeline.models.kind import Scores
 from pipeline.models.kinds import kind_named

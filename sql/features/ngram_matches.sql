@@ -1,4 +1,4 @@
--- One row each time that a term of $n tokens occurs in a text.
-select doc, term_id
+-- One row per token at which a term of $n tokens starts.
+select position, term_id
 from token_table
 join term_keys on key = ngram_key($n, first, second, third, fourth, fifth)

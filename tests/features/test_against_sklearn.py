@@ -9,9 +9,9 @@ from mill import tickets
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
-from pipeline.features import vocabulary as vocabulary_module
+from pipeline.features import counting
 from pipeline.features.bag import Bag
-from pipeline.features.vocabulary import fit_vocabulary
+from pipeline.features.counting import fit_vocabulary
 from pipeline.models.networks import Sequences
 from pipeline.models.storage import load_model
 from pipeline.settings import Settings
@@ -59,7 +59,7 @@ def settings_with(**changes):
 @pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
 @pytest.mark.parametrize("seed", range(3))
 def test_terms_idf_and_weights(monkeypatch, weighting, seed):
-    monkeypatch.setattr(vocabulary_module, "_COUNTING_BYTES", 700)
+    monkeypatch.setattr(counting, "_COUNTING_BYTES", 700)
     settings = settings_with(weighting=weighting, min_documents=seed + 1)
     train, new = (
         tokenize(any_texts(seed), settings),
@@ -79,8 +79,7 @@ def test_terms_idf_and_weights(monkeypatch, weighting, seed):
             np.testing.assert_allclose(own["idf"], theirs.idf_)
         if weighting == "additive":
             expected /= np.sqrt(np.maximum(expected @ theirs.idf_, 1))[:, None]
-        tolerance = 3e-3 if weighting == "additive" else 1e-6
-        np.testing.assert_allclose(matrix.toarray()[:, own["index"]], expected, rtol=tolerance)
+        np.testing.assert_allclose(matrix.toarray()[:, own["index"]], expected, rtol=1e-5)
 
 
 def test_the_commonest_terms_and_chi_square_selection():
@@ -127,8 +126,28 @@ def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
     shown = np.zeros_like(matrix)
     for doc_key, term_id, weight in mill.rows("select doc_key, term_id, weight from bow"):
         shown[doc_key - 1, term_id] = weight
-    np.testing.assert_allclose(shown, matrix, rtol=3e-3 if weighting == "additive" else 1e-6)
+    np.testing.assert_allclose(shown, matrix, rtol=1e-5)
     first = mill.column(
         "select token from tokens where doc_key = 1 and family = 'words' order by position"
     )
     assert first == rows[0][0].split()
+
+
+@pytest.mark.parametrize("weighting", ["additive", "sublinear"])
+def test_terms_are_found_even_where_their_prefixes_were_not_selected(weighting):
+    settings = settings_with(weighting=weighting, select_terms=15)
+    tokens = tokenize(any_texts(2), settings)
+    vocabulary = fit_vocabulary(tokens, pl.Series(["a", "b", "c"] * 20), settings)
+    bag = Bag(tokens, vocabulary)
+    for row, lines in zip(bag.matrix().toarray(), tokens.iter_rows(named=True), strict=True):
+        present = {
+            family: set(analyze(lines.get(family, lines["words"])))
+            for family, analyze in ANALYZERS.items()
+        }
+        assert (row > 0).tolist() == [
+            term in present[family] for family, term, *_ in vocabulary.terms.iter_rows()
+        ]
+    weights = np.random.default_rng(0).normal(size=(len(vocabulary), 3)).astype(np.float32)
+    np.testing.assert_allclose(
+        bag.times(vocabulary.weight_table(weights)), bag.matrix() @ weights, atol=1e-5
+    )

@@ -1,0 +1,58 @@
+"""Fits a vocabulary: counts every term of some texts, and keeps those that the settings ask for."""
+
+from functools import partial
+
+import polars as pl
+
+from pipeline.batches import in_parallel, slices
+from pipeline.features.token_table import TokenTable
+from pipeline.features.vocabulary import Vocabulary
+from pipeline.settings import Settings
+from warehouse.database import compute
+
+_COUNTING_BYTES = 1_000_000
+
+
+def fit_vocabulary(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> Vocabulary:
+    # Only the chi-square selection needs counts by class, and there are many times more of those.
+    groups = (
+        classes.rank("dense")
+        if settings.select_terms
+        else pl.zeros(len(tokens), pl.UInt32, eager=True)
+    )
+    tokens = tokens.with_columns(groups.alias("class"))
+
+    def kept(family: str) -> pl.DataFrame:
+        batches = [
+            tokens[part]
+            for part in slices(tokens[_column(family)].str.len_bytes(), _COUNTING_BYTES)
+        ]
+        counts = in_parallel(partial(_count, family, settings.families[family]), batches)
+        return compute(
+            "features/vocabulary.sql",
+            counts=pl.concat(counts),
+            classes=tokens.select("class"),
+            texts=len(tokens),
+            min_documents=settings.min_documents,
+            max_terms=settings.max_terms or 2**62,
+            select_terms=settings.select_terms or None,
+        ).select(pl.lit(family).alias("family"), pl.all())
+
+    return Vocabulary(pl.concat(map(kept, settings.families)), settings)
+
+
+def _column(family: str) -> str:
+    return "characters" if family == "characters" else "words"
+
+
+def _count(family: str, lengths: range, tokens: pl.DataFrame) -> pl.DataFrame:
+    table = TokenTable.of(tokens[_column(family)])
+    count = partial(
+        compute,
+        token_table=table.frame().with_columns(table.docs()),
+        spellings=table.spellings,
+        classes=tokens.select("class").with_row_index("doc"),
+    )
+    if family == "subwords":
+        return count("features/subword_counts.sql", longest=lengths[-1])
+    return pl.concat(count("features/ngram_counts.sql", family=family, n=n) for n in lengths)
