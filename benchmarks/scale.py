@@ -39,6 +39,13 @@ def with_ids(texts: pl.Series, count: int, seed: int, path: Path) -> Path:
     return path
 
 
+def fill(mill: Mill, texts: pl.Series, folder: Path) -> None:
+    """Score ten million texts with random ids."""
+    for seed in range(10):
+        path = with_ids(texts, 1_000_000, seed, folder / "past.parquet")
+        mill("score", "thucnews", path, "--id", "id")
+
+
 def big_file(folder: Path) -> None:
     rows = Mill(folder / "base").load_corpus("banking77").split("train")
     path = folder / "big.csv"
@@ -64,14 +71,7 @@ def millions(folder: Path) -> None:
 def history(folder: Path) -> None:
     empty, texts = trained(folder)
     full = empty.copy(folder / "full")
-    for seed in range(10):
-        full(
-            "score",
-            "thucnews",
-            with_ids(texts, 1_000_000, seed, folder / "past.parquet"),
-            "--id",
-            "id",
-        )
+    fill(full, texts, folder)
     nights: dict[str, list[Timing]] = {"none": [], "10 million": []}
     for seed in range(10, 15):
         tonight = with_ids(texts, 100_000, seed, folder / "tonight.parquet")
@@ -102,6 +102,7 @@ def history(folder: Path) -> None:
 
 def many_runs(folder: Path) -> None:
     mill, texts = trained(folder)
+    fill(mill, texts, folder)
     sys.path.insert(0, str(ROOT))
     import cli
 
@@ -115,7 +116,7 @@ def many_runs(folder: Path) -> None:
     sys.stdout = sys.__stdout__
     last_night = "from predictions where run_id = (select max(run_id) from runs)"
     report(
-        "After 1,000 nights of 1,000 texts:",
+        "After ten million texts and then 1,000 nights of 1,000:",
         {
             "status": mill("status"),
             "last night's predictions": mill(
@@ -127,20 +128,15 @@ def many_runs(folder: Path) -> None:
 
 
 def big_training(folder: Path) -> None:
-    timings = {}
-    for corpus in ("nsmc", "banking77"):
-        rows = Mill(folder / corpus).load_corpus(corpus).split("train")
-        share = 1_000_000 / len(rows)
-        classes = rows.partition_by("label")
-        mixed = (
-            night(c["text"], round(len(c) * share)).with_columns(label=pl.lit(c["label"][0]))
-            for c in classes
-        )
-        pl.concat(mixed).write_parquet(folder / "big.parquet")
-        mill = Mill(folder / f"big-{corpus}")
-        mill("load", "big", folder / "big.parquet")
-        timings[f"train, made from {corpus}"] = mill("train", "big")
-    report("One million training rows:", timings)
+    rows = Mill(folder / "base").load_corpus("nsmc").split("train")
+    mixed = (
+        night(each["text"], 500_000).with_columns(label=pl.lit(each["label"][0]))
+        for each in rows.partition_by("label")
+    )
+    pl.concat(mixed).write_parquet(folder / "big.parquet")
+    mill = Mill(folder / "big")
+    mill("load", "big", folder / "big.parquet")
+    report("One million training rows, made from nsmc:", {"train": mill("train", "big")})
 
 
 if __name__ == "__main__":
