@@ -46,7 +46,7 @@ def test_every_useful_query_finds_rows(trained):
     trained("score", "t", trained.night("a.csv", 30, 2))
     trained("train", "t", "--set", "max_terms=3")
     trained("score", "t", "--model", 2)
-    queries = blocks("sql.md", "sql")
+    queries = [query.replace("2027-", "2999-") for query in blocks("sql.md", "sql")]
     assert queries
     assert [query for query in queries if not trained.rows(query)] == []
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,20 @@ class Folder:
     def holder(self) -> Path:
         """Names the writer. One that outlives its lock shows that a command died."""
         return self.root / "writer.txt"
+
+    def prepare(self) -> None:
+        """Make the folder, if need be, and refuse one whose contents a writer would clear out."""
+        taken = [path for path in (self.published, self.query) if path.exists()]
+        taken += [self.scratch] * (self.scratch.exists() and not self.lock.exists())
+        if taken and not self.store.exists():
+            raise UserError(
+                f"{self.root} has no {self.store.name}, but it has {taken[0].name}, which a new "
+                "warehouse would replace.\nRestore the store, or give another --warehouse."
+            )
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(self.root.iterdir()):
+            with suppress(PermissionError):  # It may belong to whoever set it aside for us.
+                self.root.chmod(0o700)
 
     def require(self) -> None:
         if not self.store.exists():

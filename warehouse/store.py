@@ -19,7 +19,7 @@ from warehouse.statements import literal
 from warehouse.views import create_views, current_stamp, stamp
 
 # DuckDB spills to the scratch folder past this, which is what bounds the memory of a big load.
-MEMORY_LIMIT = "640MB"
+MEMORY_LIMIT = "512MB"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Warehouse:
     def writer(self, command: str, *, create: bool = False) -> Iterator["Writer"]:
         folder = self.folder
         if create:
-            folder.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.prepare()
         else:
             folder.require()
         with _private_files(), writer_lock(folder, command, self.wait):

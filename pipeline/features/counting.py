@@ -15,18 +15,12 @@ _COUNTING_BYTES = 1_000_000
 
 def fit_vocabulary(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> Vocabulary:
     # Only the chi-square selection needs counts by class, and there are many times more of those.
-    groups = (
-        classes.rank("dense")
-        if settings.select_terms
-        else pl.zeros(len(tokens), pl.UInt32, eager=True)
-    )
+    groups = classes.rank("dense") if settings.select_terms else pl.lit(0)
     tokens = tokens.with_columns(groups.alias("class"))
 
     def kept(family: str) -> pl.DataFrame:
-        batches = [
-            tokens[part]
-            for part in slices(tokens[_column(family)].str.len_bytes(), _COUNTING_BYTES)
-        ]
+        sizes = tokens[_column(family)].str.len_bytes()
+        batches = [tokens[part] for part in slices(sizes, _COUNTING_BYTES)]
         counts = in_parallel(partial(_count, family, settings.families[family]), batches)
         return compute(
             "features/vocabulary.sql",

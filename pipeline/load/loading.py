@@ -47,7 +47,7 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Delivery:
-    """Ties a file's rows to their documents: row n has key `first_key + n`, unless it was known."""
+    """Ties a scored file's rows to their documents. Row n has key `first_key + n` if it is new."""
 
     first_key: int
     # Position and doc_key of the rows that did not become documents. A forgotten one has no key.
@@ -151,7 +151,8 @@ def load_file(
         sample=store.frame("load/sample.sql") if sample else None,
         **counts,
     )
-    settled = store.frame("select position, doc_key from settled")
+    wanted = "select position, doc_key from settled where $nightly"
+    settled = store.frame(wanted, nightly=options.nightly)
     store.execute("drop table incoming")
     return loaded, Delivery(first_key, settled, staged.copies)
 

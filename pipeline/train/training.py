@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -69,17 +70,17 @@ def train_model(run: Run, corpus: Corpus, recipe: Recipe) -> Trained:
     model_id = storage.save(
         run, storage.Packed.of(model), training_seconds=seconds, texts_per_second=speed
     )
-    run.append("learnt_rows", learnt.rows.select("doc_key", "label"), model_id=model_id)
+    record = partial(run.append, model_id=model_id)
+    record("learnt_rows", learnt.rows.select("doc_key", "label"))
     if calibrated:
         _record_answers(run, model_id, model, calibrated.answers.drop("label"), "holdout")
     evaluate_on_test(run, model_id, model, corpus.test)
     if model.classifier.epochs:
-        run.append(
-            "model_epochs", pl.DataFrame(map(asdict, model.classifier.epochs)), model_id=model_id
-        )
+        record("model_epochs", pl.DataFrame(map(asdict, model.classifier.epochs)))
     if found:
-        run.append("search_trials", found.trials, task=run.task, model_id=model_id)
+        record("search_trials", found.trials, task=run.task)
     run.count({"models": 1, "training_rows": len(learnt), "test_rows": len(corpus.test)})
+    read_back = partial(run.store.frame, model_id=model_id)
     assert run.task
     return Trained(
         task=run.task,
@@ -91,8 +92,8 @@ def train_model(run: Run, corpus: Corpus, recipe: Recipe) -> Trained:
         terms=len(model.vocabulary),
         seconds=seconds,
         threshold=model.card.decision.threshold,
-        metrics=run.store.frame("training/summary.sql", model_id=model_id),
-        accepted_by_class=run.store.frame("training/accepted_by_class.sql", model_id=model_id)
+        metrics=read_back("training/summary.sql"),
+        accepted_by_class=read_back("training/accepted_by_class.sql")
         if settings.precision
         else None,
         trials=found.trials if found else None,

@@ -12,7 +12,7 @@ from sklearn.feature_selection import chi2
 from pipeline.features import counting
 from pipeline.features.bag import Bag
 from pipeline.features.counting import fit_vocabulary
-from pipeline.models.networks import Sequences
+from pipeline.features.sequences import Sequences
 from pipeline.models.storage import load_model
 from pipeline.settings import Settings
 from pipeline.text.tokens import tokenize

@@ -154,3 +154,10 @@ def test_older_duckdb_clients_can_read_every_view(trained, tmp_path, version):
         text=True,
     )
     assert old.stdout.split() == [version, "5"], old.stderr
+
+
+@pytest.mark.parametrize("name", ["scratch", "published"])
+def test_a_new_warehouse_never_clears_out_what_it_finds(mill, name):
+    mine = mill.file(f"warehouse/{name}/2026/notes.txt", "keep me")
+    assert name in mill.fails("demo")
+    assert mine.exists()
