@@ -5,6 +5,9 @@ import duckdb
 import pytest
 from mill import ROOT, Mill, tickets
 
+# Tests run side by side, where OpenMP's spinning threads would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 INVARIANTS = (Path(__file__).parent / "invariants.sql").read_text().split(";")[:-1]
 
 

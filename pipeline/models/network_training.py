@@ -117,7 +117,7 @@ def tensorflow() -> Any:
     # Otherwise each step asks the system for fresh pages, which takes as long as the arithmetic.
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    # Keras says this of the last recurrent layer, which does use the mask and has none to pass on.
+    # A recurrent layer uses its mask but passes none on. Each of ours is handed its own.
     warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
     import tensorflow as tf
 

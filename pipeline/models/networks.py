@@ -33,24 +33,20 @@ class Network(Kind):
         tf = tensorflow()
         layers, options = tf.keras.layers, self.options(settings)
         self.steps = options.steps
-        recurrent = [
-            self.layer(layers)(
+        ids = layers.Input((None,), dtype="int32")
+        # Keras drops an implicit mask between recurrent layers, and padding then changes answers.
+        mask = tf.keras.ops.not_equal(ids, 0)
+        states = layers.Embedding(terms + 1, options.embedding)(ids)
+        states = layers.SpatialDropout1D(options.spatial_dropout)(states)
+        for depth, units in enumerate(options.units, 1):
+            states = self.layer(layers)(
                 units,
                 dropout=options.dropout,
                 recurrent_dropout=options.recurrent_dropout,
                 return_sequences=depth < len(options.units),
-            )
-            for depth, units in enumerate(options.units, 1)
-        ]
-        self.network = tf.keras.Sequential(
-            [
-                layers.Input((None,), dtype="int32"),
-                layers.Embedding(terms + 1, options.embedding, mask_zero=True),
-                layers.SpatialDropout1D(options.spatial_dropout),
-                *recurrent,
-                layers.Dense(outputs),  # The sigmoid or softmax is in the loss and in the decision.
-            ]
-        )
+            )(states, mask=mask)
+        # The sigmoid or softmax is in the loss and in the decision.
+        self.network = tf.keras.Model(ids, layers.Dense(outputs)(states))
         signature = [tf.TensorSpec((None, None), tf.int32)]
         self._logits = tf.function(self.network, input_signature=signature, autograph=False)
 
