@@ -34,7 +34,7 @@ class Bag:
         tables = {lines.name: TokenTable.of(lines) for lines in tokens}
         self._matches = [self._match(name, tables) for name in vocabulary.families]
         self._families = (
-            self._matches if vocabulary.is_additive else [self._count(*m) for m in self._matches]
+            self._matches if vocabulary.is_additive else [self._count(m) for m in self._matches]
         )
         self._squares = [self._squared_lengths(factors) for factors in self._families]
 
@@ -85,11 +85,11 @@ class Bag:
         self.known_ngrams += of_greatest_length
         return [_by_text(table, term_ids, none + 1)]
 
-    def _count(self, *factors: Any) -> Factors:
+    def _count(self, factors: Factors) -> Factors:
         matches = _entries(factors[-1], "doc", "term_id").filter(
             pl.col("term_id") < len(self.vocabulary)
         )
-        if factors[1:]:
+        if len(factors) > 1:  # Subwords, which were matched to words and not yet to texts.
             matches = _entries(factors[0], "doc", "word").join(
                 matches.rename({"doc": "word"}), on="word"
             )
