@@ -3,8 +3,8 @@
 import ctypes
 import gc
 import io
+import logging
 import os
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,17 +13,24 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.commands import asking, demo, loading, registry, scoring, training, upkeep
+from pipeline.commands import asking, demo, loading, registry, scoring, stopping, training, upkeep
 from pipeline.commands.display import warn
 from pipeline.commands.options import WarehousePath, with_shared_options
-from warehouse.errors import UserError
+from warehouse.errors import UsageError, UserError, is_machine_trouble
+from warehouse.wording import log, shell_wording
 
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "The main job": [demo.demo, loading.load, training.train, scoring.score, asking.sql],
     "Look": [asking.status, asking.models, asking.report, asking.explain, scoring.drift],
     "Improve": [training.check, training.compare, training.recipes, loading.review, loading.label],
-    "Models": [registry.promote, registry.rollback, registry.export, registry.import_],
-    "Upkeep": [upkeep.verify, upkeep.forget, upkeep.prune, upkeep.share],
+    "Models": [
+        registry.promote,
+        registry.rollback,
+        registry.export,
+        registry.import_,
+        scoring.predict,
+    ],
+    "Upkeep": [upkeep.verify, upkeep.backup, upkeep.forget, upkeep.prune, upkeep.share],
 }
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -55,21 +62,26 @@ def labelmill(
     """Sort texts into classes in batches, and keep every answer in a DuckDB warehouse."""
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
+    log.addHandler(handler := _Warnings())
     try:
-        app(arguments, prog_name="labelmill", obj=arguments)
+        with shell_wording():
+            app(arguments, prog_name="labelmill", obj=arguments)
     except SystemExit as end:
         return int(end.code or 0)
     except Exception as error:
-        from warehouse.store import is_disk_trouble, was_interrupted
-
-        if was_interrupted(error):
-            return 130
-        if not isinstance(error, UserError) and not is_disk_trouble(error):
+        if not isinstance(error, UserError) and not is_machine_trouble(error):
             raise
-        warn(f"Error: {error}")
-        return 1
+        warn(f"Error: {str(error) or type(error).__name__}")
+        return 2 if isinstance(error, UsageError) else 1
+    finally:
+        log.removeHandler(handler)
     return 0
 
 
@@ -82,8 +94,7 @@ def keep_freed_memory() -> None:
 
 
 def main() -> None:
-    # Stopping a service should wind a run down as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopping.stop_on_signals()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -93,7 +104,7 @@ def main() -> None:
     code = run(sys.argv[1:])
     # All is closed and on disk by now. Taking the interpreter apart would cost another tenth of
     # a second.
-    with suppress(BrokenPipeError):
+    with suppress(OSError):
         sys.stdout.flush()
     os._exit(code)
 

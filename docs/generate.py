@@ -16,7 +16,7 @@ sys.path.insert(0, str(DOCS.parent))
 import cli  # noqa: E402
 from warehouse.folder import Folder  # noqa: E402
 from warehouse.reading import published  # noqa: E402
-from warehouse.store import Warehouse  # noqa: E402
+from warehouse.store import Store  # noqa: E402
 
 NOTE = "<!-- Written by docs/generate.py. Change the code, and run that. -->"
 SHARED = {"folder", "wait"}
@@ -54,7 +54,8 @@ def commands() -> str:
     reading = [each for each in load if each.rich_help_panel == "Reading"]
     parts = [
         f"# Commands\n\n{NOTE}",
-        "In a clone, `python cli.py` stands for `labelmill`. All but `recipes` also take:",
+        "In a clone, `python cli.py` stands for `labelmill`. "
+        "All but `recipes` and `predict` also take:",
         parameter_table([each for each in load if each.name in SHARED]),
     ]
     for name, command in group.commands.items():
@@ -74,10 +75,10 @@ def commands() -> str:
 
 def views() -> str:
     with TemporaryDirectory() as folder:
-        warehouse = Warehouse(Folder.at(Path(folder)))
-        with warehouse.writer("docs", create=True):
+        store = Store(Folder.at(Path(folder)))
+        with store.writer("docs", create=True):
             pass
-        with published(warehouse) as database:
+        with published(store) as database:
             found = database.frame(COLUMNS).rows()
     parts = [f"# Views\n\n{NOTE}", " · ".join(f"[{name}](#{name})" for name, *_ in found)]
     for name, comment, columns in found:

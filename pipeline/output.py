@@ -9,9 +9,12 @@ from typing import IO
 
 import polars as pl
 
+from pipeline.leftovers import removed_afterwards
 from pipeline.read.columns import as_text
+from pipeline.terminal import inert, inert_json
 from warehouse.errors import UserError
 from warehouse.folder import sync
+from warehouse.wording import option
 
 _SUFFIXES = {
     ".csv": "csv",
@@ -24,10 +27,6 @@ _SUFFIXES = {
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?\d+(?:\.\d+)?$"
 
-# A writing command keeps its own files private, but these follow the user's wishes.
-_USERS_UMASK = os.umask(0o077)
-os.umask(_USERS_UMASK)
-
 
 def output_format(path: Path, named: str | None = None) -> str:
     """Also refuses, before any work is done, a path that could not be written."""
@@ -35,6 +34,12 @@ def output_format(path: Path, named: str | None = None) -> str:
     if found := named or _SUFFIXES.get(path.suffix.lower()):
         return found
     raise UserError(f"{path} must end in one of: {', '.join(_SUFFIXES)}.")
+
+
+def refuse_bad_output(output: Path, inputs: list[Path]) -> None:
+    output_format(output)
+    if any(path.resolve() == output.resolve() for path in inputs):
+        raise UserError(f"{output} is an input. Give {option('output')} another name.")
 
 
 def check_destination(path: Path) -> None:
@@ -60,14 +65,13 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
     for stale in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):  # Left by a killed run.
         stale.unlink(missing_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with removed_afterwards(partial):
         with partial.open("wb") as file:
-            partial.chmod(path.stat().st_mode if path.exists() else 0o666 & ~_USERS_UMASK)
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
             yield file
         sync(partial)
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_file(batches: Iterable[pl.DataFrame], path: Path, named_format: str | None = None) -> int:
@@ -94,22 +98,22 @@ def write_stream(batches: Iterable[pl.DataFrame], stream: IO[bytes], name: str) 
 
 def _csv(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     for index, batch in enumerate(batches):
-        safe = pl.DataFrame([_inert(_flat(column)) for column in batch])
-        safe.columns = _inert(pl.Series(batch.columns)).to_list()
-        stream.write(safe.write_csv(include_header=index == 0).encode())
+        safe = pl.DataFrame([_no_formulas(_flat(column)) for column in batch])
+        safe.columns = _no_formulas(pl.Series(batch.columns)).to_list()
+        text = safe.write_csv(include_header=index == 0)
+        stream.write((inert(text) if stream.isatty() else text).encode())
 
 
 def _json_lines(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     for batch in batches:
-        stream.write(_for_json(batch).write_ndjson().encode())
+        stream.write(_ndjson(batch, stream).encode())
 
 
 def _json(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     gap = b"[\n"
     for batch in filter(len, batches):
-        stream.write(
-            gap + _for_json(batch).write_ndjson().rstrip("\n").replace("\n", ",\n").encode()
-        )
+        lines = _ndjson(batch, stream)
+        stream.write(gap + lines.rstrip("\n").replace("\n", ",\n").encode())
         gap = b",\n"
     stream.write(b"\n]\n" if gap == b",\n" else b"[]\n")
 
@@ -123,6 +127,11 @@ def _parquet(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
+
+
+def _ndjson(batch: pl.DataFrame, stream: IO[bytes]) -> str:
+    lines = _for_json(batch).write_ndjson()
+    return inert_json(lines) if stream.isatty() else lines
 
 
 def _for_json(batch: pl.DataFrame) -> pl.DataFrame:
@@ -141,7 +150,7 @@ def _flat(column: pl.Series) -> pl.Series:
     return column if as_it_is else as_text(column)
 
 
-def _inert(column: pl.Series) -> pl.Series:
+def _no_formulas(column: pl.Series) -> pl.Series:
     """A leading apostrophe makes a spreadsheet take a cell as text."""
     if column.dtype != pl.String:
         return column

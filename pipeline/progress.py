@@ -1,14 +1,27 @@
-"""A progress bar for long work, shown on standard error and only to a terminal."""
+"""A progress bar for long work, shown on standard error, and only when asked for."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+from pipeline.terminal import inert
+
+_is_wanted: ContextVar[bool] = ContextVar("progress", default=False)
+
+
+@contextmanager
+def showing_progress(wanted: bool) -> Iterator[None]:
+    token = _is_wanted.set(wanted)
+    try:
+        yield
+    finally:
+        _is_wanted.reset(token)
 
 
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yields the function that advances the bar. Without a total, the bar only shows life."""
-    if not sys.stderr.isatty():
+    if not _is_wanted.get():
         yield lambda _: None
         return
     from rich import progress as bars
@@ -20,6 +33,8 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
         bars.MofNCompleteColumn() if total else bars.TextColumn("{task.completed:,.0f}"),
         bars.TimeElapsedColumn(),
     )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(description, total=total)
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(inert(description), total=total)
         yield lambda amount: bar.advance(task, amount)

@@ -2,6 +2,8 @@
 
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.statements import statement
+from warehouse.wording import command
 
 
 def task_names(database: Database) -> list[str]:
@@ -12,7 +14,7 @@ def require_task(database: Database, task: str) -> None:
     if task not in (names := task_names(database)):
         known = f"The tasks are: {', '.join(names)}." if names else "There is none yet."
         raise UserError(
-            f'There is no task called "{task}". {known}\nStart one with `labelmill load`.'
+            f'There is no task called "{task}". {known}\nStart one with {command("load")}.'
         )
 
 
@@ -25,9 +27,8 @@ def label_separator(database: Database, task: str) -> str | None:
 
 def task_labels(database: Database, task: str) -> list[str]:
     """Every class that the task has met."""
-    return database.column(
-        "load/task_labels.sql", task=task, separator=label_separator(database, task)
-    )
+    separator = label_separator(database, task)
+    return database.column(statement("load/task_labels"), task=task, separator=separator)
 
 
 def production_model(database: Database, task: str) -> int | None:
@@ -43,7 +44,7 @@ def chosen_model(database: Database, task: str, model_id: int | None = None) -> 
         if (model_id := production_model(database, task)) is None:
             raise UserError(
                 f"The task {task} has no model in production.\n"
-                f"Train one with `labelmill train {task}`."
+                f"Train one with {command('train', task)}."
             )
         return model_id
     if model_id not in (own := task_models(database, task)):

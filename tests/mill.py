@@ -5,6 +5,7 @@ import io
 import json
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -122,3 +123,45 @@ class Mill:
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+# Runs the real command line, and sends itself a signal at the nth call of one of its functions.
+SIGNALLED = """
+import os, pkgutil, sys
+sys.path.insert(0, sys.argv.pop(1))
+place, nth, number = sys.argv.pop(1), [int(sys.argv.pop(1))], int(sys.argv.pop(1))
+import cli
+from pipeline.score import answering
+answering.CHUNK_ROWS = answering._LEAST_BATCH_BYTES = 1
+owner, _, name = place.rpartition(".")
+real = getattr(pkgutil.resolve_name(owner), name)
+def signalling(*arguments, **keywords):
+    nth[0] -= 1
+    if not nth[0]:
+        os.kill(os.getpid(), number)
+    return real(*arguments, **keywords)
+setattr(pkgutil.resolve_name(owner), name, signalling)
+cli.main()
+"""
+
+
+def signalled(mill, place, nth, number, *arguments, code=130):
+    command = [sys.executable, "-c", SIGNALLED, str(ROOT), place, str(nth), str(int(number))]
+    process = subprocess.run(
+        [*command, *mill.command(*arguments)[2:]], capture_output=True, text=True
+    )
+    assert process.returncode == (-number if number == signal.SIGKILL else code), process.stderr
+    assert "Traceback" not in process.stderr
+
+
+def traces(mill, secret):
+    """Where a secret is: in any file's bytes, or in any table once it is decompressed."""
+    files = [path for path in mill.root.rglob("*") if path.is_file()]
+    found = [path.name for path in files if secret.encode() in path.read_bytes().lower()]
+    with mill.store() as store:
+        names = store.sql("select table_name from duckdb_tables() where schema_name = 'record'")
+        tables = [f"record.{name}" for (name,) in names.fetchall()]
+        for table in tables + [f"'{path}'" for path in files if path.suffix == ".parquet"]:
+            if store.sql(f"from {table} t where t::varchar ilike '%{secret}%'").fetchall():
+                found.append(table)
+    return found

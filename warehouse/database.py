@@ -1,6 +1,5 @@
-"""A DuckDB connection that speaks in statement names and polars frames."""
+"""A DuckDB connection that takes and gives polars frames."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from typing import Any, Self
 import duckdb
 import polars as pl
 
-from warehouse.statements import statement
+from warehouse.statements import identifier, literal, statement
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # Files that DuckDB 1.4 and 1.5 clients can open too.
-PORTABLE: dict[str, Any] = {"storage_compatibility_version": "v1.4.0"}
+STORAGE_VERSION = "v1.4.0"
 
 
 @dataclass
@@ -29,54 +28,79 @@ class _ArrowStream:
 
 
 class Database:
-    """Runs statements. A keyword is bound as `$keyword` or, if it is a frame, as a table."""
+    """Runs SQL. A keyword is bound as `$keyword` or, if it is a frame, as a table of its name.
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection = connection
+    A keyword that the SQL does not use is an error, as is one that it lacks.
+    """
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, attached: str | None = None) -> None:
+        self.connection, self._attached = connection, attached
+        if attached:
+            self.execute(f"use {identifier(attached)}")
 
     @classmethod
-    def open(cls, path: Path | str, *, read_only: bool = False, **settings: Any) -> Self:
-        return cls(duckdb.connect(path, read_only=read_only, config=_OFFLINE | settings))
+    def open(cls, path: Path | str, **settings: Any) -> Self:
+        settings |= {
+            "storage_compatibility_version": STORAGE_VERSION,
+            "python_enable_replacements": False,
+        }
+        return cls(duckdb.connect(path, config=_OFFLINE | settings))
+
+    @classmethod
+    def open_read_only(cls, path: Path, **settings: Any) -> Self:
+        """Attach the file to a database of its own. Connections to one file share their settings,
+        so a plain one would clash with any other that this process has.
+        """
+        # A reader may not be allowed to write beside the file, and must leave no text there.
+        host = cls.open(":memory:", temp_directory="", enable_external_file_cache=False, **settings)
+        name = "attached" if path.stem in {"main", "memory", "system", "temp"} else path.stem
+        host.execute(f"attach {literal(path)} as {identifier(name)} (read_only, type duckdb)")
+        return cls(host.connection, name)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.connection.close()
 
     def cursor(self) -> "Database":
         """A connection for another thread. It sees only what has been committed."""
-        return Database(self.connection.cursor())
+        return Database(self.connection.cursor(), self._attached)
 
-    def execute(self, name: str, /, **inputs: object) -> None:
+    def execute(self, sql: str, /, **inputs: object) -> None:
         """Run one statement, or several if none takes a parameter."""
-        with self._bound(name, inputs) as (text, parameters):
-            self.connection.execute(text, parameters).fetchall()
+        with self._bound(sql, inputs) as parameters:
+            self.connection.execute(sql, parameters).fetchall()
 
-    def frame(self, name: str, /, **inputs: object) -> pl.DataFrame:
-        with self._bound(name, inputs) as (text, parameters):
-            return pl.DataFrame(self.connection.sql(text, params=parameters))
+    def frame(self, sql: str, /, **inputs: object) -> pl.DataFrame:
+        with self._bound(sql, inputs) as parameters:
+            return pl.DataFrame(self.connection.sql(sql, params=parameters))
 
-    def rows(self, name: str, /, **inputs: object) -> list[dict[str, Any]]:
-        return self.frame(name, **inputs).to_dicts()
+    def rows(self, sql: str, /, **inputs: object) -> list[dict[str, Any]]:
+        return self.frame(sql, **inputs).to_dicts()
 
-    def column(self, name: str, /, **inputs: object) -> list[Any]:
-        return self.frame(name, **inputs).to_series().to_list()
+    def column(self, sql: str, /, **inputs: object) -> list[Any]:
+        return self.frame(sql, **inputs).to_series().to_list()
 
-    def value(self, name: str, /, **inputs: object) -> Any:
+    def value(self, sql: str, /, **inputs: object) -> Any:
         """The first value of the result, or None if it has no row."""
-        return next(iter(self.column(name, **inputs)), None)
+        return next(iter(self.column(sql, **inputs)), None)
 
     @contextmanager
-    def _bound(self, name: str, inputs: dict[str, object]) -> Iterator[tuple[str, Any]]:
-        text = statement(name)
+    def _bound(self, sql: str, inputs: dict[str, object]) -> Iterator[dict[str, object]]:
+        """Register the frames, and yield the other inputs, whose names DuckDB checks."""
         tables = {k: _ArrowStream(v) for k, v in inputs.items() if isinstance(v, pl.DataFrame)}
-        for key, stream in tables.items():
-            self.connection.register(key, stream)
-        yield text, {key: inputs[key] for key in re.findall(r"\$(\w+)", text) if key in inputs}
+        for name, stream in tables.items():
+            if name not in sql:
+                raise TypeError(f"The statement does not read the frame {name}: {sql}")
+            self.connection.register(name, stream)
+        yield {name: value for name, value in inputs.items() if name not in tables}
         # After an error the transaction refuses every statement, and its rollback drops these.
-        for key, stream in tables.items():
-            self.connection.unregister(key)
+        for name, stream in tables.items():
+            self.connection.unregister(name)
             stream.frame = pl.DataFrame()  # DuckDB holds on to the stream until the commit.
 
 
@@ -90,11 +114,11 @@ def _workbench() -> Database:
         temp_directory="",
         disabled_optimizers="join_order,build_side_probe_side,common_subplan",
     )
-    database.execute("features/macros.sql")
+    database.execute(statement("features/macros"))
     return database
 
 
-def compute(name: str, /, **inputs: object) -> pl.DataFrame:
+def compute(sql: str, /, **inputs: object) -> pl.DataFrame:
     """Run a statement over frames alone, on the calling thread, with no warehouse."""
     with _workbench().cursor() as database:
-        return database.frame(name, **inputs)
+        return database.frame(sql, **inputs)

@@ -1,8 +1,8 @@
 """Lets one command write at a time, and tells the next one who that is."""
 
+import math
 import os
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,30 +11,38 @@ from filelock import FileLock, Timeout
 from warehouse.errors import WarehouseBusyError
 from warehouse.folder import Folder
 from warehouse.runs import now
+from warehouse.wording import log, option
 
 
 @contextmanager
-def writer_lock(folder: Folder, command: str, wait: float) -> Iterator[None]:
+def writer_lock(folder: Folder, wait: float) -> Iterator[None]:
     """Hold the lock. The system frees it when the process dies, however it dies."""
-    lock = FileLock(folder.lock)
+    lock = FileLock(folder.lock, mode=0o600)
     try:
         try:
             lock.acquire(timeout=0)
         except Timeout:
             if wait:
-                print(f"Waiting up to {wait:g} s for {_holder(folder)}.", file=sys.stderr)
+                how_long = "" if math.isinf(wait) else f" up to {wait:g} s"
+                log.warning("Waiting%s for %s.", how_long, _holder(folder))
             lock.acquire(timeout=wait)
     except Timeout:
         raise WarehouseBusyError(
             f"After {wait:g} s the warehouse is still held by {_holder(folder)}.\n"
-            "Try again when that has finished, or wait longer with --wait SECONDS."
+            f"Try again when that has finished, or wait longer with {option('wait')}."
         ) from None
     try:
-        holder = f"`{command}` (pid {os.getpid()} on {socket.gethostname()}, since {now()})"
-        folder.holder.write_text(holder, encoding="utf-8")
+        folder.hand_over(folder.lock)
         yield
     finally:
         lock.release()
+
+
+def name_holder(folder: Folder, command: str) -> None:
+    holder = f"`{command}` (pid {os.getpid()} on {socket.gethostname()}, since {now()})"
+    folder.holder.touch(0o600)
+    folder.hand_over(folder.holder)
+    folder.holder.write_text(holder, encoding="utf-8")
 
 
 def _holder(folder: Folder) -> str:

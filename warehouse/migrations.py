@@ -4,8 +4,13 @@ from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.statements import SQL_FOLDER
 
-MIGRATIONS = sorted(path.name for path in (SQL_FOLDER / "migrations").glob("*.sql"))
+MIGRATIONS = sorted((SQL_FOLDER / "migrations").glob("*.sql"))
 FORMAT_VERSION = len(MIGRATIONS)
+
+
+def format_of(database: Database) -> int:
+    started = database.value("select count(*) from duckdb_tables() where table_name = 'migrations'")
+    return int(database.value("select max(version) from migrations")) if started else 0
 
 
 def refuse_newer(version: int) -> None:
@@ -16,14 +21,10 @@ def refuse_newer(version: int) -> None:
         )
 
 
-def migrate(store: Database) -> None:
-    """Apply what is missing in one transaction, so that a crash leaves the old format whole."""
-    started = store.value("select count(*) from duckdb_tables() where table_name = 'migrations'")
-    version = store.value("select max(version) from migrations") if started else 0
-    refuse_newer(version)
-    if version < FORMAT_VERSION:
-        store.execute("begin")
-        for number, name in enumerate(MIGRATIONS[version:], version + 1):
-            store.execute(f"migrations/{name}")
-            store.execute("insert into migrations values ($n, $name, now())", n=number, name=name)
-        store.execute("commit")
+def migrate(copy: Database) -> None:
+    """Apply what is missing to a copy of the store, which is thrown away if this is cut short."""
+    copy.execute("set memory_limit = '80%'")
+    version = format_of(copy)
+    for number, path in enumerate(MIGRATIONS[version:], version + 1):
+        copy.execute(path.read_text(encoding="utf-8"))
+        copy.execute("insert into migrations values ($n, $name, now())", n=number, name=path.name)

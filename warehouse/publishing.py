@@ -6,128 +6,109 @@ sees all of a run or none of it. `query.duckdb` holds only views over those fold
 
 import glob
 import shutil
-from collections.abc import Iterable
-from pathlib import Path
 
 import duckdb
 
-from warehouse.database import PORTABLE, Database
-from warehouse.folder import Folder, expose, sync
-from warehouse.statements import literal
-from warehouse.views import comment_views, create_views, current_stamp, stamp
+from warehouse.database import Database
+from warehouse.folder import Folder, sync
+from warehouse.manifest import (
+    EMPTY_RUN,
+    RUN_FOLDER,
+    Manifest,
+    published_sizes,
+    run_folder,
+    table_sizes,
+)
+from warehouse.migrations import FORMAT_VERSION
+from warehouse.statements import literal, statement
+from warehouse.views import Stamp, comment_views, create_views
 
-# No run has this number. Its folder holds every table with no rows, so that each view has a file.
-_EMPTY_RUN = 0
 # The planner would judge a table's size by its first file, which is the empty one.
 _TYPICAL_ROWS = {
-    **dict.fromkeys(["document_versions", "answers"], 10_000_000),
+    **dict.fromkeys(["document_versions", "answers", "answer_scores"], 10_000_000),
     **dict.fromkeys(["learnt_rows", "evaluated_rows", "token_lines", "model_terms"], 100_000),
 }
 _PARQUET = "compression zstd, compression_level 1, parquet_version v2, row_group_size_bytes '32MB'"
 
 
 def record_tables(store: Database) -> list[str]:
-    return store.column("select table_name from duckdb_tables() where schema_name = 'record'")
+    return store.column(statement("upkeep/record_tables"))
 
 
-def open_published(folder: Folder) -> Database:
-    # A reader may not be allowed to write in the folder, and must leave no text behind there.
-    return Database.open(
-        folder.query, read_only=True, temp_directory="", enable_external_file_cache=False
-    )
-
-
-def published_stamp(folder: Folder) -> tuple[int, str, str]:
+def published_stamp(folder: Folder) -> Stamp:
     try:
-        with open_published(folder) as published:
-            return stamp(published)
-    except duckdb.IOException:  # Missing or damaged. It holds no data, so it is simply made again.
-        return 0, "", ""
+        with Database.open_read_only(folder.query) as published:
+            return Stamp.of(published)
+    except duckdb.Error:  # Missing or damaged. It holds no data, so it is simply made again.
+        return Stamp()
 
 
-def unpublished_runs(store: Database, folder: Folder) -> list[int]:
-    """The runs that readers cannot see yet. Removes what a restored, older store never wrote."""
-    if not folder.published.exists():
-        folder.published.mkdir()
-        expose(folder.published)
-    runs = {_EMPTY_RUN, *store.column("select run_id from record.run_ends")}
-    found = _published_runs(folder)
-    for run_id in found - runs:
-        _discard(_place(folder, run_id), folder)
-    return sorted(runs - found)
+def publish_runs(store: Database, folder: Folder) -> None:
+    """Write each run that readers lack, or have in a damaged or an outdated form.
 
-
-def publish(store: Database, folder: Folder, run_id: int) -> None:
-    _stage(store, folder, run_id).rename(_place(folder, run_id))
-    sync(folder.published)
-
-
-def republish(store: Database, folder: Folder, run_ids: Iterable[int]) -> None:
-    """Replace the files of runs that have lost rows. No file vanishes under a reader."""
-    for run_id in run_ids:
-        place = _place(folder, run_id)
-        for path in place.glob("*.parquet"):
-            fresh = folder.scratch / path.name
-            _export(store, path.stem, run_id, fresh)
-            fresh.replace(path)
-
-
-def refresh_views(store: Database, folder: Folder, found: tuple[int, str, str]) -> None:
-    """Make `query.duckdb` again if the folder has moved or the definitions have changed."""
-    wanted = current_stamp(folder.root)
-    if found == wanted:
+    The manifest is written last, so after a crash all of this is simply done again.
+    """
+    starts = {EMPTY_RUN: None} | dict(store.frame(statement("upkeep/ended_runs")).iter_rows())
+    manifest, found = Manifest.read(folder), published_sizes(folder)
+    last = max(manifest.runs, default=EMPTY_RUN)
+    if manifest.format != FORMAT_VERSION or starts.get(last) != manifest.last_start:
+        manifest = Manifest(FORMAT_VERSION)  # The store was migrated, or restored from a backup.
+        last = EMPTY_RUN
+    changed = "select thinned_run_id from record.deletions where run_id > $last"
+    due = starts.keys() - manifest.runs.keys() | set(store.column(changed, last=last))
+    due |= {run_id for run_id, _ in manifest.damaged(found)} & starts.keys()
+    for run_id in found.keys() - starts.keys():
+        shutil.rmtree(run_folder(folder, run_id).rename(folder.scratch / f"discarded-{run_id}"))
+    if not due:
         return
-    # After a migration every file must have the new columns. Matching them by name instead would
-    # double the time of each query over many runs.
-    if found[0] < wanted[0]:
-        for run_id in _published_runs(folder):
-            for path in _stage(store, folder, run_id).iterdir():
-                path.replace(_place(folder, run_id) / path.name)
+    folder.published.mkdir(exist_ok=True)
+    folder.expose(folder.published)
+    for run_id in sorted(due):
+        _publish_run(store, folder, run_id, set(found.get(run_id, ())))
+        manifest.runs[run_id] = table_sizes(run_folder(folder, run_id))
+    sync(folder.published)
+    manifest.last_start = starts[max(starts)]
+    manifest.write(folder)
+
+
+def publish_views(store: Database, folder: Folder) -> None:
+    """Make `query.duckdb` again, for this folder's place and the present definitions."""
     fresh = folder.scratch / folder.query.name
-    with Database.open(fresh, **PORTABLE) as published:
+    with Database.open(fresh) as published:
         published.execute("begin; create schema record")
         for table in record_tables(store):
-            files = literal(f"{glob.escape(str(folder.published))}/*/{table}.parquet")
+            files = literal(f"{glob.escape(str(folder.published))}/{RUN_FOLDER}/{table}.parquet")
             rows = _TYPICAL_ROWS.get(table, 1000)
-            scan = (
-                f"read_parquet({files}, hive_partitioning = false, explicit_cardinality = {rows})"
+            options = f"hive_partitioning = false, explicit_cardinality = {rows}"
+            published.execute(
+                f"create view record.{table} as from read_parquet({files}, {options})"
             )
-            published.execute(f"create view record.{table} as from {scan}")
         create_views(published, folder.root)
         comment_views(published)
-        published.execute("commit")
-    expose(fresh)
+        published.execute("commit; checkpoint")
+    folder.expose(fresh)
     # A client that opened the old file for writing may have left a log that the new one lacks.
     folder.query.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     fresh.replace(folder.query)
 
 
-def _published_runs(folder: Folder) -> set[int]:
-    return {int(path.name) for path in folder.published.glob("[0-9]*")}
-
-
-def _place(folder: Folder, run_id: int) -> Path:
-    return folder.published / f"{run_id:06}"
-
-
-def _stage(store: Database, folder: Folder, run_id: int) -> Path:
-    staged = folder.scratch / f"run-{run_id}"
-    staged.mkdir(exist_ok=True)
+def _publish_run(store: Database, folder: Folder, run_id: int, present: set[str]) -> None:
+    """A file that is `present` is replaced even if now empty, lest it vanish under a reader."""
     tables = record_tables(store)
-    if run_id != _EMPTY_RUN:
+    if run_id != EMPTY_RUN:
         probes = [f"(select '{t}' from record.{t} where run_id = $run limit 1)" for t in tables]
-        tables = store.column(" union all ".join(probes), run=run_id)
+        filled = store.column(" union all ".join(probes), run=run_id)
+        tables = [table for table in tables if table in filled or table in present]
+    staged, place = folder.scratch / f"run-{run_id}", run_folder(folder, run_id)
+    folder.make_private_folder(staged)
     for table in tables:
-        _export(store, table, run_id, staged / f"{table}.parquet")
-    expose(staged)
-    return staged
-
-
-def _export(store: Database, table: str, run_id: int, path: Path) -> None:
-    rows = f"from record.{table} where run_id = {run_id}"
-    store.execute(f"copy ({rows}) to {literal(path)} ({_PARQUET})")
-    expose(path)
-
-
-def _discard(path: Path, folder: Folder) -> None:
-    shutil.rmtree(path.rename(folder.scratch / f"discarded-{path.name}"))
+        path = staged / f"{table}.parquet"
+        rows = f"from record.{table} where run_id = {run_id}"
+        store.execute(f"copy ({rows}) to {literal(path)} ({_PARQUET})")
+        folder.expose(path)
+    if place.exists():
+        for path in staged.iterdir():
+            path.replace(place / path.name)
+    else:
+        folder.expose(staged)
+        staged.rename(place)

@@ -1,117 +1,105 @@
 """Opens the published copy, which never blocks a writer and is never blocked by one."""
 
-import glob
 import os
-import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import duckdb
-import polars as pl
 
 from warehouse.database import Database
-from warehouse.errors import UserError, WarehouseBusyError
-from warehouse.migrations import refuse_newer
-from warehouse.publishing import open_published, published_stamp
-from warehouse.statements import identifier, literal
-from warehouse.store import Warehouse
-from warehouse.views import current_stamp
-
-_BATCH_ROWS = 100_000
-# What polars and a spreadsheet have no good form for is shown as DuckDB writes it.
-_AWKWARD = r"INTERVAL|UUID|BLOB|\bBIT\b|UNION|VARIANT|BIGNUM|UHUGEINT|MAP\(|GEOMETRY|TIME WITH"
-_TIMES = r"|DATE|TIME"
+from warehouse.errors import UserError, WarehouseBusyError, is_machine_trouble
+from warehouse.folder import Folder
+from warehouse.lock import writer_lock
+from warehouse.manifest import Manifest, published_sizes, table_file
+from warehouse.migrations import FORMAT_VERSION, format_of, refuse_newer
+from warehouse.publishing import published_stamp
+from warehouse.running import abandoned_notes
+from warehouse.store import Store
+from warehouse.views import Stamp
+from warehouse.wording import command
 
 
 @contextmanager
-def published(warehouse: Warehouse) -> Iterator[Database]:
-    folder = warehouse.folder
+def published(store: Store, *, any_format: bool = False) -> Iterator[Database]:
+    """The views, over all that has been committed. If the published copy is behind or damaged, it
+    is mended first or, failing that, the store itself is read.
+    """
+    folder = store.folder
     folder.require()
-    found = published_stamp(folder)
-    refuse_newer(found[0])
-    stale = found != current_stamp(folder.root) or not folder.published.exists()
-    if stale or folder.holder.exists():
-        with idle_store(warehouse):  # Opening it repairs. A live writer has done that already.
-            pass
-        found = published_stamp(folder)
-    if found[2] != str(folder.root):
+    stamp = published_stamp(folder)
+    refuse_newer(stamp.format)
+    if _needs_a_writer(folder, stamp):
+        trouble = _mend(store)
+        if folder.holder.exists():
+            with idle_store(folder) as database:
+                if database:
+                    yield database
+                    return
+        stamp = published_stamp(folder)
+        if stamp.folder != str(folder.root) or not (any_format or stamp.format == FORMAT_VERSION):
+            raise trouble or UserError(
+                f"{folder.query} is not ready: the warehouse is new, moved or being upgraded.\n"
+                f"Try again in a moment, or have its owner run {command('status')}."
+            )
+        if not folder.holder.exists() and (damaged := damaged_files(folder)):
+            raise UserError(
+                f"{damaged[0]} is missing or damaged.\n"
+                f"Have the warehouse's owner run {command('status')}, which mends it."
+            )
+    try:
+        with Database.open_read_only(folder.query) as database:
+            yield database
+    except duckdb.Error as error:
+        if str(folder.published) not in str(error):
+            raise
         raise UserError(
-            f"{folder.query} is not ready: the folder is new, or has been moved.\n"
-            "Try again in a moment, or have its owner run `labelmill status`."
-        )
-    with open_published(folder) as database:
-        yield database
+            f"{error}\nDelete that file, and the next command writes it again from the store."
+        ) from None
 
 
 @contextmanager
-def idle_store(warehouse: Warehouse) -> Iterator[Database | None]:
-    """The store itself, or None if a writer has it or this user may not open it."""
+def idle_store(folder: Folder) -> Iterator[Database | None]:
+    """The store itself, to read. None if a writer has it, if this user may not open it, or if it
+    has yet to be migrated.
+    """
     with ExitStack() as stack:
-        store = None
-        if os.access(warehouse.folder.store, os.W_OK):
-            with suppress(WarehouseBusyError):
-                store = stack.enter_context(replace(warehouse, wait=0).writer("check")).store
-        yield store
+        found = None
+        if os.access(folder.store, os.W_OK):
+            with suppress(WarehouseBusyError, duckdb.IOException):
+                stack.enter_context(writer_lock(folder, wait=0))
+                database = stack.enter_context(Database.open_read_only(folder.store))
+                found = database if format_of(database) == FORMAT_VERSION else None
+        yield found
 
 
-def ask(
-    warehouse: Warehouse, query: str, *, keep_times: bool = False
-) -> Generator[pl.DataFrame, None, None]:
-    """Answer a user's query in batches. The first batch comes even if it has no rows."""
-    with published(warehouse) as database:
-        try:
-            result = _guarded(database, query, warehouse.folder.published)
-            as_text = re.compile(_AWKWARD if keep_times else _AWKWARD + _TIMES).search
-            columns = [
-                f"{name}::varchar as {name}" if as_text(str(kind)) else name
-                for name, kind in zip(map(identifier, result.columns), result.types, strict=True)
-            ]
-            reader = result.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS)
-            yield pl.DataFrame(reader.schema.empty_table())
-            yield from map(pl.DataFrame, reader)
-        except (duckdb.Error, OSError) as error:
-            raise UserError(str(error).replace(_OPENING, " " * len(_OPENING))) from None
+def damaged_files(folder: Folder) -> list[Path]:
+    """The published files that are not as their manifest lists them."""
+    with suppress(FileNotFoundError):  # A writer is replacing them.
+        damaged = Manifest.read(folder).damaged(published_sizes(folder))
+        return [table_file(folder, run_id, table) for run_id, table in damaged]
+    return []
 
 
-def copy_from_database(path: Path, table: str | None, query: str | None, target: Path) -> None:
-    """Save a table or query of someone's own DuckDB file as Parquet, without changing that file."""
+def _needs_a_writer(folder: Folder, stamp: Stamp) -> bool:
+    return bool(
+        stamp != Stamp.current(folder.root)
+        or folder.holder.exists()
+        or not Manifest.read(folder).runs
+        or damaged_files(folder)
+        or abandoned_notes(folder)
+    )
+
+
+def _mend(store: Store) -> Exception | None:
+    """Open the store for writing, which mends. A live writer has done that already."""
+    if not os.access(store.folder.store, os.W_OK):
+        return None
     try:
-        # One thread writes the same bytes each time, so that the same rows are the same source.
-        with Database.open(path, read_only=True, threads=1) as database:
-            if not (table or query):
-                tables = database.column("select table_name from information_schema.tables")
-                if len(tables) != 1:
-                    raise UserError(
-                        f"{path} holds these tables: {', '.join(tables) or 'none'}.\n"
-                        "Choose one with --table, or give a --query."
-                    )
-                table = identifier(tables[0])
-            query = query or f"from query_table({literal(table)})"
-            _select(database, query).write_parquet(str(target))
-    except duckdb.Error as error:
-        raise UserError(f"{path} could not be read: {error}") from None
-
-
-def _guarded(database: Database, query: str, allowed: Path) -> duckdb.DuckDBPyRelation:
-    # DuckDB checks both the pattern in a view and the files that it finds.
-    folders = ", ".join(map(literal, [allowed, glob.escape(str(allowed))]))
-    database.execute(f"set allowed_directories = [{folders}]")
-    database.execute("set enable_external_access = false; set lock_configuration = true")
-    return _select(database, query)
-
-
-_OPENING = "create temp view asked as "
-
-
-def _select(database: Database, query: str) -> duckdb.DuckDBPyRelation:
-    """A read-only connection still lets COPY write files, even inside a select. A view does not."""
-    statements = database.connection.extract_statements(query)
-    if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-        raise UserError(
-            "Give exactly one query that only reads, such as SELECT or DESCRIBE.\n"
-            "A PIVOT must list its columns: pivot ... on split in ('train', 'test')."
-        )
-    database.connection.execute(_OPENING + statements[0].query)
-    return database.connection.view("asked")
+        with suppress(WarehouseBusyError), store.writer("mend", wait=0):
+            pass
+    except Exception as error:
+        if not isinstance(error, UserError) and not is_machine_trouble(error):
+            raise
+        return error
+    return None

@@ -1,17 +1,15 @@
-"""Finds the statements in `sql/`."""
+"""Finds the statements in `sql/`, and quotes what cannot be bound."""
 
 from functools import cache
 from pathlib import Path
 
-# A wheel carries the folder inside this package, because JupySQL owns the import name `sql`.
-_PACKAGED = Path(__file__).parent / "sql"
-SQL_FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parent.parent / "sql"
+SQL_FOLDER = Path(__file__).parents[1] / "sql"
 
 
 @cache
 def statement(name: str) -> str:
-    """The text of a file such as `load/insert.sql`. A one-line statement stands for itself."""
-    return (SQL_FOLDER / name).read_text(encoding="utf-8") if name.endswith(".sql") else name
+    """The text of a file in `sql/`, named without its ending, such as `reports/tasks`."""
+    return (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def literal(text: object) -> str:

@@ -12,12 +12,13 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
 from warehouse.database import Database
 from warehouse.migrations import FORMAT_VERSION
-from warehouse.statements import SQL_FOLDER, identifier, literal
+from warehouse.statements import SQL_FOLDER, identifier, literal, statement
 
 _FOLDER = SQL_FOLDER / "views"
 _INTERNAL = sorted(_FOLDER.glob("internal/*.sql"))
@@ -31,16 +32,23 @@ def definitions_checksum() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-def stamp(database: Database) -> tuple[int, str, str]:
+class Stamp(NamedTuple):
     """The format, definitions and folder that a database's views were made for."""
-    try:
-        return database.frame("from internal.stamp").row(0)
-    except duckdb.CatalogException:
-        return 0, "", ""
 
+    format: int = 0
+    definitions: str = ""
+    folder: str = ""
 
-def current_stamp(folder: Path | str = "") -> tuple[int, str, str]:
-    return FORMAT_VERSION, definitions_checksum(), str(folder)
+    @classmethod
+    def of(cls, database: Database) -> "Stamp":
+        try:
+            return cls(*database.frame("from internal.stamp").row(0))
+        except duckdb.CatalogException:
+            return cls()
+
+    @classmethod
+    def current(cls, folder: Path | str = "") -> "Stamp":
+        return cls(FORMAT_VERSION, definitions_checksum(), str(folder))
 
 
 def create_views(database: Database, folder: Path | str = "") -> None:
@@ -51,14 +59,14 @@ def create_views(database: Database, folder: Path | str = "") -> None:
         for path in paths:
             text = path.read_text(encoding="utf-8")
             database.execute(f"create or replace view {schema}.{_name(path)} as\n{text}")
-    version, checksum, _ = current_stamp()
+    version, checksum, _ = Stamp.current()
     row = f"{version} as format, {literal(checksum)} as definitions, {literal(folder)} as folder"
     database.execute(f"create view internal.stamp as select {row}")
 
 
 def comment_views(database: Database) -> None:
     glossary = tomllib.loads((_FOLDER / "glossary.toml").read_text(encoding="utf-8"))
-    columns = dict(database.frame("upkeep/view_columns.sql").iter_rows())
+    columns = dict(database.frame(statement("upkeep/view_columns")).iter_rows())
     comments = []
     for path in _PUBLIC:
         text, view = path.read_text(encoding="utf-8"), _name(path)

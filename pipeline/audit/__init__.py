@@ -1,1 +1,1 @@
-"""Looks after the record: proving it, correcting it, and erasing from it."""
+"""Looks after the record: proving it, and erasing from it."""

@@ -1,151 +1,117 @@
-"""`forget` and `prune`: the only code that deletes from the record."""
+"""Deletes from the record: a plan of keys is made, shown, and applied to a copy of the store."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from pathlib import Path
 
 import polars as pl
 
-from pipeline.read.sources import printable
-from pipeline.tasks import require_run, require_task
+from pipeline.summary import Summary
+from warehouse.copying import count_by_run
+from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.folder import Folder
+from warehouse.manifest import stray_files
 from warehouse.runs import Run
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Documents with these ids, from these files, or loaded or scored by these runs."""
+class Erasure(Summary):
+    """What is deleted, or would be."""
 
-    ids: list[str] = field(default_factory=list)
-    sources: list[Path] = field(default_factory=list)
-    runs: list[int] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Erasure:
     documents: int
     # The rows to delete from each table of the store.
     rows: dict[str, int]
+    # The terms that models lose, as only those documents hold them.
+    terms: int = 0
+    # Copies that someone left in `published/`.
+    stray_files: list[str] = field(default_factory=list)
     done: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.rows or self.terms)
+
+
+@dataclass
+class Plan:
+    # The keys of the rows to delete, by table.
+    deletions: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: defaultdict(list))
+    # Whole rows that take the place of those with the same key columns.
+    replacements: list[tuple[str, list[str], pl.DataFrame]] = field(default_factory=list)
+    # Rows that the erasing run adds, by table.
+    additions: dict[str, pl.DataFrame] = field(default_factory=dict)
+    documents: int = 0
+    terms: int = 0
+
+    def delete(self, table: str, keys: pl.DataFrame) -> None:
+        if len(keys):
+            self.deletions[table].append(keys)
+
+    def delete_everywhere(self, store: Database, keys: pl.Series) -> None:
+        """The tables are found from the catalogue, so that one added later cannot be overlooked."""
+        for table in store.column(statement("erasing/tables_with"), column=keys.name):
+            self.delete(table, keys.to_frame())
+
+    def replace(self, table: str, key: list[str], rows: pl.DataFrame) -> None:
+        if len(rows):
+            self.replacements.append((table, key, rows))
 
 
 Confirm = Callable[[Erasure], bool]
-Doomed = dict[str, str]
 
 
-def forget(warehouse: Warehouse, task: str, selection: Selection, confirm: Confirm) -> Erasure:
-    """Erase documents everywhere, leaving only what it takes to refuse them if they come again."""
-    ids = pl.Series("doc_id", selection.ids, pl.String)
-
-    def choose(run: Run) -> Doomed:
-        require_task(run.store, task)
-        asked, paths = ids.to_frame(), [_loaded_path(run, path) for path in selection.sources]
-        for run_id in selection.runs:
-            require_run(run.store, task, run_id)
-        run.execute("upkeep/forgotten_sources.sql", paths=paths, runs=selection.runs)
-        run.execute("upkeep/forgotten_documents.sql", asked=asked, paths=paths, runs=selection.runs)
-        if missing := run.store.column("from asked anti join doomed using (doc_id)", asked=asked):
-            raise UserError(
-                f"Nothing was erased, as these ids are not in {task}: {', '.join(missing)}."
-            )
-        run.execute("upkeep/forgotten_rejects.sql", asked=asked)
-        return {
-            **_by_column(run, "doc_key", "doomed"),
-            "rejected_rows": "rowid in (from doomed_rejects)",
-        }
-
-    def leave_record(run: Run) -> None:
-        run.execute("upkeep/bury.sql")
-        run.execute("upkeep/note_quoting_runs.sql")
-        run.execute("upkeep/blank_quoting_errors.sql")
-
-    # An id may itself be personal, such as an e-mail address.
-    hidden = [
-        "(id)" if word.partition("=")[2] in selection.ids or word in selection.ids else word
-        for word in warehouse.arguments
-    ]
-    erasure = _erase(
-        replace(warehouse, arguments=hidden), "forget", task, choose, confirm, leave_record
-    )
-    if not erasure.rows:
-        raise UserError(
-            f"Nothing in {task} matches, so nothing was erased. See the views `sources` and `runs`."
-        )
-    return erasure
-
-
-def prune(warehouse: Warehouse, task: str | None, before: datetime, confirm: Confirm) -> Erasure:
-    """Drop old unlabelled `new` documents, and old models that nothing kept refers to."""
-
-    def choose(run: Run) -> Doomed:
-        if task is not None:
-            require_task(run.store, task)
-        run.execute("upkeep/old_documents.sql", before=before.isoformat())
-        run.execute("upkeep/old_models.sql", before=before.isoformat())
-        doomed = _by_column(run, "doc_key", "doomed")
-        for table, condition in _by_column(run, "model_id", "doomed_models").items():
-            doomed[table] = f"{doomed.get(table, 'false')} or {condition}"
-        doomed["token_lines"] += (
-            " or tokenizing in (select tokenizing from doomed_models where last_user)"
-        )
-        return doomed
-
-    def leave_record(run: Run) -> None:
-        run.execute("insert into record.pruned_models select $run_id, model_id from doomed_models")
-
-    return _erase(warehouse, "prune", task, choose, confirm, leave_record)
-
-
-def _loaded_path(run: Run, path: Path) -> str:
-    names = {"path": printable(path.resolve()), "given": printable(path)}
-    found: list[str] = run.store.column("upkeep/named_sources.sql", task=run.task, **names)
-    if len(found) != 1:
-        meant = f"It could be: {', '.join(found)}." if found else "The view `sources` lists them."
-        raise UserError(f"Nothing was erased, as {path} is not one file of {run.task}. {meant}")
-    return found[0]
-
-
-def _erase(
-    warehouse: Warehouse,
+def erase(
+    store: Store,
     command: str,
     task: str | None,
-    choose: Callable[[Run], Doomed],
+    make_plan: Callable[[Database], Plan],
     confirm: Confirm,
-    leave_record: Callable[[Run], None],
 ) -> Erasure:
-    # The lock is given back while a person makes up their mind, lest the night's job wait for them.
-    with warehouse.writer(command) as writer, writer.rehearsal(command, task) as run:
-        plan = _count(run, choose(run))
-    if not plan.rows or not confirm(plan):
-        return plan
-    with warehouse.run(command, task) as run:
-        doomed = choose(run)
-        if _count(run, doomed) != plan:
-            raise UserError(
-                "The warehouse changed meanwhile, so nothing was erased. Run this again."
-            )
-        leave_record(run)
-        for table in plan.rows:
-            rows = f"from record.{table} where {doomed[table]}"
-            tally = f"select $run_id, run_id, '{table}', count(*) {rows} group by run_id"
-            run.execute(f"insert into record.deletions {tally}")
-            run.execute(f"delete {rows}")
-        run.count({"documents": plan.documents})
-    return replace(plan, done=True)
+    """The lock is given back while a person makes up their mind, lest the night's job wait."""
+    with store.writer(command) as writer:
+        plan, last_run = make_plan(writer.store), _last_run(writer.store)
+        shown = _summary(writer.store, store.folder, plan)
+    if shown.is_empty or not confirm(shown):
+        return shown
+    with store.writer(command) as writer:
+        if _last_run(writer.store) != last_run:
+            plan = make_plan(writer.store)
+            if _summary(writer.store, store.folder, plan) != shown:
+                raise UserError(
+                    "The warehouse changed meanwhile, so nothing was erased. Run this again."
+                )
+        deleted = count_by_run(writer.store, plan.deletions)
+        without = defaultdict(list, {table: [*keys] for table, keys in plan.deletions.items()})
+        for table, key, rows in plan.replacements:
+            without[table].append(rows.select(key))
+        with writer.on_a_copy(without), writer.run(store.start(command, task)) as run:
+            _record(run, plan, deleted)
+        for path in stray_files(store.folder):
+            if str(path) in shown.stray_files:
+                path.unlink()
+    return replace(shown, done=True)
 
 
-def _by_column(run: Run, column: str, listed_in: str) -> Doomed:
-    """Found from the catalogue, so that a table added later cannot be overlooked."""
-    tables = run.store.column("upkeep/tables_with.sql", column=column)
-    return dict.fromkeys(tables, f"{column} in (select {column} from {listed_in})")
+def _record(run: Run, plan: Plan, deleted: pl.DataFrame) -> None:
+    """`deletions` also tells which runs must be published again."""
+    run.append("deletions", deleted.rename({"run_id": "thinned_run_id", "rows": "deleted"}))
+    for table, _, rows in plan.replacements:
+        run.store.execute(f"insert into record.{table} by name from replacing", replacing=rows)
+        changed = rows.select(thinned_run_id=pl.col("run_id").unique())
+        run.append("deletions", changed, table_name=table, deleted=0)
+    for table, rows in plan.additions.items():
+        run.append(table, rows)
+    run.counts.update({"documents": plan.documents, "terms": plan.terms})
 
 
-def _count(run: Run, doomed: Doomed) -> Erasure:
-    counts = {
-        table: run.store.value(f"select count(*) from record.{table} where {condition}")
-        for table, condition in doomed.items()
-    }
-    documents = run.store.value("select count(distinct (task, doc_id)) from doomed")
-    return Erasure(documents, {table: count for table, count in sorted(counts.items()) if count})
+def _summary(store: Database, folder: Folder, plan: Plan) -> Erasure:
+    counts = count_by_run(store, plan.deletions).group_by("table_name").agg(pl.sum("rows"))
+    strays = list(map(str, stray_files(folder)))
+    return Erasure(plan.documents, dict(counts.sort("table_name").iter_rows()), plan.terms, strays)
+
+
+def _last_run(store: Database) -> int:
+    return int(store.value("select coalesce(max(run_id), 0) from record.run_starts"))

@@ -1,20 +1,24 @@
 """Recomputes a scoring run from what is stored, and lists what differs."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import polars as pl
 
 from pipeline.batches import in_parallel, slices
 from pipeline.hashing import hash_texts
 from pipeline.models.model import Model
-from pipeline.models.storage import load_model
 from pipeline.progress import progress
+from pipeline.registry.stored import load_model
+from pipeline.summary import Summary
+from warehouse.comparing import unequal_files
 from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.reading import idle_store, published
-from warehouse.store import Warehouse
+from warehouse.reading import damaged_files, idle_store, published
+from warehouse.statements import statement
+from warehouse.store import Store
 
 # A network's sums may differ in their last bits from machine to machine.
 _TOLERANCE = 1e-4
@@ -22,7 +26,7 @@ _COLUMNS = dict.fromkeys(("doc_id", "what", "stored", "recomputed"), pl.String)
 
 
 @dataclass(frozen=True)
-class Verified:
+class Verified(Summary):
     run_id: int
     task: str
     model_id: int
@@ -32,61 +36,86 @@ class Verified:
     differences: pl.DataFrame
 
 
-def verify(warehouse: Warehouse, run_id: int | None) -> Verified:
-    """The published copy is recomputed. The store is too, unless its rows are the same."""
-    with published(warehouse) as database:
-        found = database.rows("upkeep/scoring_run.sql", run_id=run_id)
-        if not found:
-            raise UserError(
-                f"Run {run_id} is not a scoring run."
-                if run_id is not None
-                else "Nothing has been scored yet."
-            )
-        scoring = found[0]
-        answers, differences = _recompute(database, scoring)
-        fingerprint = database.rows("upkeep/fingerprint.sql", **scoring)
-    parts = [differences.with_columns(copy=pl.lit("published"))]
-    with idle_store(warehouse) as store:
-        if store and store.rows("upkeep/fingerprint.sql", **scoring) != fingerprint:
-            in_store = _recompute(store, scoring)[1]
-            if in_store.is_empty() and differences.is_empty():
-                in_store = _difference("copies", "the store and the published copy differ")
-            parts.append(in_store.with_columns(copy=pl.lit("store")))
+@dataclass(frozen=True)
+class _Scoring:
+    run_id: int
+    task: str
+    model_id: int
+    # How many of its answers should be left, unless it was cut short.
+    expected: int | None
+
+
+def verify(store: Store, run_id: int | None) -> Verified:
+    """Compare the whole published copy with the store, and recompute the run. Mends nothing that
+    it reports.
+    """
+    folder = store.folder
+    folder.require()
+    unequal = [] if folder.holder.exists() else damaged_files(folder)
+    if not unequal:
+        with published(store):
+            pass  # Lets it catch up with a move, an upgrade or a writer that died.
+    results: dict[str, tuple[int, pl.DataFrame]] = {}
+    scoring = None
+    with idle_store(folder) as database:
+        if database:
+            scoring = _scoring(database, run_id)
+            unequal = sorted({*unequal, *unequal_files(database, folder)})
+            if unequal:
+                results["store"] = _recompute(database, scoring)
+    with ExitStack() as stack:
+        if results:  # What cannot be read is among the unequal files.
+            stack.enter_context(suppress(Exception))
+            copy = stack.enter_context(Database.open_read_only(folder.query))
+        else:
+            copy = stack.enter_context(published(store))
+        scoring = scoring or _scoring(copy, run_id)
+        results["published"] = _recompute(copy, scoring)
+    assert scoring
+    parts = [found.with_columns(copy=pl.lit(name)) for name, (_, found) in results.items()]
+    if not any(map(len, parts)) or "published" not in results or damaged_files(folder):
+        parts += [_unequal(path).with_columns(copy=pl.lit("published")) for path in unequal]
+    answers, _ = next(iter(results.values()))
     return Verified(
-        scoring["run_id"],
-        scoring["task"],
-        scoring["model_id"],
-        answers,
-        store is not None,
-        pl.concat(parts),
+        scoring.run_id, scoring.task, scoring.model_id, answers, bool(database), pl.concat(parts)
     )
 
 
-def _recompute(database: Database, scoring: dict[str, Any]) -> tuple[int, pl.DataFrame]:
-    keys = database.frame("upkeep/answered_keys.sql", **scoring).sort("doc_key")
+def _scoring(database: Database, run_id: int | None) -> _Scoring:
+    if found := database.rows(statement("verifying/scoring_run"), run_id=run_id):
+        return _Scoring(**found[0])
+    if run_id is None:
+        raise UserError("Nothing has been scored yet.")
+    raise UserError(f"Run {run_id} is not a scoring run.")
+
+
+def _recompute(database: Database, scoring: _Scoring) -> tuple[int, pl.DataFrame]:
+    """The number of the run's answers, and the differences."""
+    keys = database.frame(statement("verifying/answered_keys"), run_id=scoring.run_id)
     parts = [pl.DataFrame(schema=_COLUMNS)]
-    if scoring["expected"] not in {None, len(keys)}:
-        parts.append(_difference("number of answers", str(len(keys)), str(scoring["expected"])))
+    if scoring.expected not in {None, len(keys)}:
+        parts.append(_difference("number of answers", str(len(keys)), str(scoring.expected)))
     if lost := keys["text_bytes"].null_count():
         parts.append(_difference("answers whose document is gone", str(lost), "0"))
     try:
-        model = load_model(database, scoring["model_id"])
+        model = load_model(database, scoring.model_id)
     except UserError as error:
         return len(keys), pl.concat([*parts, _difference("model", str(error).splitlines()[0])])
 
     def differences(part: slice) -> pl.DataFrame:
         with database.cursor() as cursor:
             stored = cursor.frame(
-                "upkeep/stored_answers.sql", wanted=present[part].select("doc_key"), **scoring
+                statement("verifying/stored_answers"),
+                wanted=present[part].select("doc_key"),
+                run_id=scoring.run_id,
             )
         advance(len(stored))
         return pl.concat(_compare(stored, model))
 
-    present = keys.drop_nulls()
+    present = keys.drop_nulls().sort("doc_key")
     with progress("Verifying", len(present)) as advance:
-        parts += in_parallel(
-            differences, slices(present["text_bytes"], model.batch_bytes), model.threads
-        )
+        batches = slices(present["text_bytes"], model.batch_bytes)
+        parts += in_parallel(differences, batches, model.threads)
     return len(keys), pl.concat(parts)
 
 
@@ -102,11 +131,14 @@ def _compare(stored: pl.DataFrame, model: Model) -> Iterator[pl.DataFrame]:
         differs = old.ne_missing(column)
         if column.name == "confidence":
             differs = ((old - column).abs() > _TOLERANCE).fill_null(True)
-        rows = pl.DataFrame(
-            {"doc_id": stored["doc_id"], "stored": old, "recomputed": column}
-        ).filter(differs)
-        what = pl.lit(column.name.removesuffix("_hash"))
-        yield rows.with_columns(what=what).select(pl.col(*_COLUMNS).cast(pl.String))
+        rows = pl.DataFrame({"doc_id": stored["doc_id"], "stored": old, "recomputed": column})
+        rows = rows.filter(differs).with_columns(what=pl.lit(column.name.removesuffix("_hash")))
+        yield rows.select(pl.col(*_COLUMNS).cast(pl.String))
+
+
+def _unequal(path: Path) -> pl.DataFrame:
+    fault = "is not as the store has it" if path.exists() else "is missing"
+    return _difference("file", f"{path} {fault}")
 
 
 def _difference(what: str, stored: str, recomputed: str | None = None) -> pl.DataFrame:

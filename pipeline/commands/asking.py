@@ -1,22 +1,25 @@
 """sql, status, models, report and explain: questions, answered from the published copy."""
 
 import sys
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
-from pipeline.commands.display import console, counted, inert, print_json, print_table, say, warn
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.display import console, print_json, print_table, say, warn
 from pipeline.commands.options import AnyTask, AsJson, ModelId, Task
+from pipeline.terminal import inert
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.report.explain import Explanation, Reasons
-    from warehouse.store import Warehouse
 
 _TABLE_ROWS = 1000
 _SPANS = 8
+_VALUES = 20
 
 
 class Format(StrEnum):
@@ -27,7 +30,7 @@ class Format(StrEnum):
 
 
 def sql(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     query: Annotated[
         str, Argument(help="One SELECT, or - to read it from standard input.", show_default=False)
     ],
@@ -40,39 +43,35 @@ def sql(
     as_json: AsJson = False,
 ) -> None:
     """Ask the warehouse a question. It cannot change anything."""
-    import polars as pl
-
-    from pipeline.output import output_format, write_file, write_stream
-    from warehouse.reading import ask
-
-    named: str | None = "json" if as_json else None if format == Format.TABLE else format
-    named = output_format(output, named) if output else named
-    batches = ask(
-        warehouse, sys.stdin.read() if query == "-" else query, keep_times=named == "parquet"
-    )
+    query = sys.stdin.read() if query == "-" else query
+    named = None if format == Format.TABLE else format
+    if as_json:
+        named = Format.JSON
     if output:
-        say(f"Wrote {counted(write_file(batches, output, named), 'row')} to {output}.")
+        say(f"Wrote {counted(warehouse.write_sql(query, output, named), 'row')} to {output}.")
     elif named:
         sys.stdout.flush()
-        write_stream(batches, sys.stdout.buffer, named)
+        warehouse.write_sql(query, sys.stdout.buffer, named)
     else:
+        _show_first_rows(warehouse, query)
+
+
+def _show_first_rows(warehouse: Warehouse, query: str) -> None:
+    with closing(warehouse.sql_batches(query, keep_times=False)) as batches:
         rows = next(batches)
         while len(rows) <= _TABLE_ROWS and (more := next(batches, None)) is not None:
-            rows = pl.concat([rows, more])
-        batches.close()
-        print_table(rows.head(_TABLE_ROWS), exact=True)
-        if len(rows) > _TABLE_ROWS:
-            warn(
-                f"Only the first {_TABLE_ROWS:,} rows are shown. "
-                "--format csv or --output gives them all."
-            )
+            rows = rows.vstack(more)
+    print_table(rows.head(_TABLE_ROWS), exact=True)
+    if len(rows) > _TABLE_ROWS:
+        warn(
+            f"Only the first {_TABLE_ROWS:,} rows are shown. "
+            "--format csv or --output gives them all."
+        )
 
 
-def status(warehouse: "Warehouse", task: AnyTask = None, as_json: AsJson = False) -> None:
+def status(warehouse: Warehouse, task: AnyTask = None, as_json: AsJson = False) -> None:
     """Show the tasks, the latest nights and the latest runs."""
-    from pipeline.report import overview
-
-    result = overview.status(warehouse, task)
+    result = warehouse.status(task)
     if as_json:
         return print_json(result)
     say(f"Warehouse: {result.warehouse}")
@@ -81,36 +80,40 @@ def status(warehouse: "Warehouse", task: AnyTask = None, as_json: AsJson = False
             print_table(rows, title)
 
 
-def models(warehouse: "Warehouse", task: AnyTask = None, as_json: AsJson = False) -> None:
+def models(warehouse: Warehouse, task: AnyTask = None, as_json: AsJson = False) -> None:
     """List the models and their figures."""
-    from pipeline.report import overview
-
-    rows = overview.models(warehouse, task)
-    print_json(rows) if as_json else print_table(rows) if len(rows) else say(
-        "There is no model yet."
-    )
+    rows = warehouse.models(task)
+    if as_json:
+        print_json(rows)
+    elif len(rows):
+        print_table(rows)
+    else:
+        say("There is no model yet.")
 
 
 def report(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     output: Annotated[Path, Option(metavar="FILE", help="The page to write.")] = Path(
         "report.html"
     ),
     model: ModelId = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Add figures by one of the input's other columns.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write one HTML page about a model."""
-    from pipeline.report.page import write_report
-
-    model_id = write_report(warehouse, task, model, output)
+    result = warehouse.task(task).report(output, model=model, by=by)
     if as_json:
-        return print_json({"file": str(output), "model_id": model_id})
-    say(f"Wrote the report on model {model_id} to {output}.")
+        return print_json(result)
+    if result.by is not None:
+        print_table(result.by.head(_VALUES), f"By {by}, the commonest values")
+    say(f"Wrote the report on model {result.model_id} to {output}.")
 
 
 def explain(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     doc: Annotated[str | None, Option(metavar="ID", help="A document's doc_id.")] = None,
     text: Annotated[str | None, Option(help="Any text. It is not stored.")] = None,
@@ -118,11 +121,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show why a text gets its label."""
-    if (doc is None) == (text is None):
-        raise typer.BadParameter("give either --doc or --text")
-    from pipeline.report import explain as explaining
-
-    result = explaining.explain(warehouse, task, model, doc, text)
+    result = warehouse.task(task).explain(text, doc=doc, model=model)
     if as_json:
         return print_json(result)
     if result.predicted is None:

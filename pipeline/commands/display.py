@@ -1,20 +1,16 @@
 """Prints results. Users' text is never read as markup, and cannot steer the terminal."""
 
-import re
 import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
+
+from pipeline.terminal import inert, inert_json
 
 if TYPE_CHECKING:
     import polars as pl
     from rich.console import Console
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_CELL = 200
-
-
-def inert(text: str) -> str:
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def say(text: str = "") -> None:
@@ -25,15 +21,11 @@ def warn(text: str) -> None:
     print(inert(text), file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
 def print_json(result: object) -> None:
     import msgspec
 
     encoder = msgspec.json.Encoder(enc_hook=lambda frame: frame.to_dicts(), decimal_format="number")
-    print(msgspec.json.format(encoder.encode(result).decode()))
+    print(inert_json(msgspec.json.format(encoder.encode(result).decode())))
 
 
 def console() -> "Console":
@@ -66,20 +58,19 @@ def _cell(value: Any, exact: bool) -> str:
     if value is None:
         return "NULL" if exact else ""
     if isinstance(value, bool):
-        return str(value).lower() if exact else "yes" if value else "no"
+        words = ("false", "true") if exact else ("no", "yes")
+        return words[value]
     if isinstance(value, float):
-        return (
-            f"{value:.10g}"
-            if exact
-            else f"{value:,.0f}"
-            if abs(value) >= 1000
-            else f"{value:.4g}"
-            if abs(value) > 1
-            else f"{value:.3f}"
-        )
+        return f"{value:.10g}" if exact else _rounded(value)
     if isinstance(value, datetime) and not exact:
         return value.astimezone().strftime("%Y-%m-%d %H:%M")
     text = f"{value:,}" if isinstance(value, int) and not exact else str(value)
     if sys.stdout.isatty() and len(text) > _LONGEST_CELL:
         text = text[: _LONGEST_CELL - 1] + "…"
     return inert(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def _rounded(value: float) -> str:
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.4g}" if abs(value) > 1 else f"{value:.3f}"

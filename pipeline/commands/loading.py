@@ -1,25 +1,25 @@
 """load, review and label: getting documents and their labels in."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pipeline.commands.display import counted, print_json, print_table, say, warn
+from pipeline.api.keywords import LabelKeywords, LoadKeywords
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.display import print_json, print_table, say, warn
 from pipeline.commands.options import AsJson, Task
-from pipeline.load.options import LoadOptions, Split
-from pipeline.read.options import ReadOptions
+from pipeline.load.options import Split
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.load.loading import Loaded
-    from warehouse.store import Warehouse
 
 
 def load(
-    warehouse: "Warehouse",
-    load_options: LoadOptions,
+    warehouse: Warehouse,
+    load_options: LoadKeywords,
     task: Task,
     paths: Annotated[
         list[Path], Argument(help="Files or folders, or - for standard input.", show_default=False)
@@ -33,11 +33,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Put texts in a task."""
-    from pipeline.load import loading
-
-    files = loading.load(
-        warehouse, task, paths, replace(load_options, split=split), dry_run=dry_run
-    )
+    files = warehouse.task(task).load(paths, split=split, dry_run=dry_run, **load_options).files
     if as_json:
         print_json(files)
     else:
@@ -54,6 +50,7 @@ def show_loaded(file: "Loaded") -> None:
     say(
         f"  columns  text: {' + '.join(file.text)}; label: {label}"
         + (f"; id: {file.id}" if file.id else "")
+        + (f"; time: {file.time}" if file.time else "")
     )
     counts = f"{file.loaded:,} loaded, {file.known:,} already known, {file.rejected:,} rejected"
     counts += f", {file.forgotten:,} forgotten" if file.forgotten else ""
@@ -67,7 +64,7 @@ def show_loaded(file: "Loaded") -> None:
 
 
 def review(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     output: Annotated[Path, Option(metavar="FILE", help="The sheet to write.")] = Path(
         "review.csv"
@@ -76,9 +73,7 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Write the texts most worth a person's look, for a spreadsheet."""
-    from pipeline.audit.corrections import write_review
-
-    rows = write_review(warehouse, task, output, limit)
+    rows = len(warehouse.task(task).review(output, limit=limit))
     if as_json:
         return print_json({"file": str(output), "rows": rows})
     say(f"Wrote {counted(rows, 'row')} to {output}.")
@@ -88,8 +83,8 @@ def review(
 
 
 def label(
-    warehouse: "Warehouse",
-    read_options: ReadOptions,
+    warehouse: Warehouse,
+    label_options: LabelKeywords,
     task: Task,
     path: Annotated[
         Path,
@@ -103,9 +98,7 @@ def label(
     as_json: AsJson = False,
 ) -> None:
     """Take corrected labels back."""
-    from pipeline.audit.corrections import take_labels
-
-    result = take_labels(warehouse, task, path, read_options, new_classes=new_classes)
+    result = warehouse.task(task).label(path, new_classes=new_classes, **label_options)
     if as_json:
         return print_json(result)
     say(

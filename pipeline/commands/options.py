@@ -1,25 +1,20 @@
 """Options that several commands share."""
 
-import dataclasses
 import inspect
-import os
+import sys
 from collections.abc import Callable
-from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from pipeline.load.options import LoadOptions
-from pipeline.read.options import ReadOptions
-
-if TYPE_CHECKING:
-    from warehouse.store import Warehouse
+from pipeline.api.keywords import FileKeywords, LabelKeywords
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.stopping import finish_regardless
 
 GATE_TRIPPED = 3
-DEFAULT_WAREHOUSE = Path("labelmill-data")
 
 Task = Annotated[str, Argument(help="The task: one classification problem.", show_default=False)]
 AnyTask = Annotated[str | None, Argument(help="The task. Without one, every task.")]
@@ -38,14 +33,18 @@ WarehousePath = Annotated[
 ]
 
 
-def moment(text: str) -> datetime:
-    """A time with no zone is local."""
-    try:
-        return datetime.fromisoformat(text).astimezone()
-    except ValueError:
-        raise typer.BadParameter(
-            "give a date such as 2027-03-03, or 2027-03-03T14:00+08:00"
-        ) from None
+class _ShellWarehouse(Warehouse):
+    def __init__(self, context: typer.Context, wait: float) -> None:
+        super().__init__(named_folder(context), wait=wait, progress=sys.stderr.isatty())
+        self._context = context
+
+    def _arguments(self) -> tuple[str, ...]:
+        return tuple(self._context.obj)
+
+    def _before_commit(self) -> None:
+        # These have several runs, and a second try does only what is left.
+        if self._context.info_name not in {"score", "demo"}:
+            finish_regardless()
 
 
 def named_folder(context: typer.Context) -> Path | None:
@@ -66,28 +65,15 @@ def _warehouse(
             help="How long to wait for another writer.",
         ),
     ] = 60,
-) -> "Warehouse":
-    from pipeline.read.sources import printable
-    from pipeline.versions import loaded_versions
-    from warehouse.folder import Folder
-    from warehouse.store import Warehouse
-
-    path = named_folder(context) or Path(os.environ.get("LABELMILL_WAREHOUSE") or DEFAULT_WAREHOUSE)
-    return Warehouse(Folder.at(path), wait, list(map(printable, context.obj)), loaded_versions)
+) -> Warehouse:
+    return _ShellWarehouse(context, wait)
 
 
 def _reading(help: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, metavar=metavar, help=help, rich_help_panel="Reading", show_default=False)
 
 
-def _read_options(
-    label: Annotated[
-        str | None, _reading('The label column, or "" for none.', metavar="COL")
-    ] = None,
-    id: Annotated[
-        str | None,
-        _reading('The column that identifies a document, or "" for none.', metavar="COL"),
-    ] = None,
+def _file_options(
     format: Annotated[
         str | None,
         _reading(
@@ -108,35 +94,55 @@ def _read_options(
         str | None, _reading("The table of a DuckDB database.", metavar="NAME")
     ] = None,
     query: Annotated[str | None, _reading("A query on a DuckDB database.", metavar="SQL")] = None,
-) -> ReadOptions:
-    return ReadOptions(**locals())
+) -> dict[str, Any]:
+    return locals()
+
+
+def _label_options(
+    file_options: FileKeywords,
+    label: Annotated[
+        str | None, _reading('The label column, or "" for none.', metavar="COL")
+    ] = None,
+    id: Annotated[
+        str | None,
+        _reading('The column that identifies a document, or "" for none.', metavar="COL"),
+    ] = None,
+) -> LabelKeywords:
+    return {**file_options, "label": label, "id": id}
+
+
+TextColumns = Annotated[
+    list[str] | None, _reading("The text column. Repeat it to join several.", metavar="COL")
+]
 
 
 def _load_options(
-    read_options: ReadOptions,
-    text: Annotated[
-        list[str] | None, _reading("The text column. Repeat it to join several.", metavar="COL")
+    label_options: LabelKeywords,
+    text: TextColumns = None,
+    time: Annotated[
+        str | None,
+        _reading('The column with a document\'s own date, or "" for none.', metavar="COL"),
     ] = None,
+    day_first: Annotated[bool | None, _reading("Whether 01/02/2027 is in February.")] = None,
     multi_label: Annotated[
         str | None, _reading("What stands between a text's several labels.", metavar="SEP")
     ] = None,
     replace: Annotated[
-        bool, _reading("The file takes the place of the one it repeats.", "--replace")
+        bool, _reading("The file takes the place of one earlier file.", "--replace")
     ] = False,
     append: Annotated[
-        bool, _reading("The file's rows are new, though it repeats another.", "--append")
+        bool, _reading("Every row is new, though it repeats an earlier file's.", "--append")
     ] = False,
     update: Annotated[bool, _reading("Known ids may come with edited texts.", "--update")] = False,
-) -> LoadOptions:
-    if replace and append:
-        raise typer.BadParameter("give --replace or --append, not both")
-    read = dataclasses.replace(read_options, text=text or [], multi_label=multi_label)
-    return LoadOptions(read, replace=replace, append=append, update=update)
+) -> dict[str, Any]:
+    own = {name: value for name, value in locals().items() if name != "label_options"}
+    return {**label_options, **own}
 
 
 _GROUPS: dict[str, Callable[..., object]] = {
     "warehouse": _warehouse,
-    "read_options": _read_options,
+    "file_options": _file_options,
+    "label_options": _label_options,
     "load_options": _load_options,
 }
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from pipeline.api.warehouse import Warehouse
 from pipeline.commands.display import print_json, say
 from pipeline.commands.options import GATE_TRIPPED, AsJson, ModelId, Task
 
 if TYPE_CHECKING:
-    from pipeline.train.registry import Promotion
-    from warehouse.store import Warehouse
+    from pipeline.registry.promotion import Promotion
 
 Reason = Annotated[str | None, Option(metavar="TEXT", help="Why, for the record.")]
 
 
 def promote(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     model_id: Annotated[
         int | None, Argument(help="The candidate. Default: the task's latest model.")
@@ -31,11 +31,7 @@ def promote(
     as_json: AsJson = False,
 ) -> None:
     """Put a model in production, unless it is worse than the one that is there."""
-    if force and not (reason or "").strip():
-        raise typer.BadParameter("--force needs a --reason, which is recorded")
-    from pipeline.train import registry
-
-    result = registry.promote(warehouse, task, model_id or model, force=force, reason=reason)
+    result = warehouse.task(task).promote(model_id or model, force=force, reason=reason)
     if as_json:
         print_json(result)
     else:
@@ -66,14 +62,12 @@ def show_promotion(result: "Promotion") -> None:
 
 
 def rollback(
-    warehouse: "Warehouse", task: Task, reason: Reason = None, as_json: AsJson = False
+    warehouse: Warehouse, task: Task, reason: Reason = None, as_json: AsJson = False
 ) -> None:
     """Go back to the model that was in production before."""
-    from pipeline.train import registry
-
-    result = registry.rollback(warehouse, task, reason)
+    result = warehouse.task(task).rollback(reason=reason)
     words = ["labelmill", "score", task, "--rescore", "--since", result.since]
-    command = shlex.join([*words, "--warehouse", str(warehouse.folder.root)])
+    command = shlex.join([*words, "--warehouse", str(warehouse.path)])
     if as_json:
         return print_json({**vars(result), "rescore": command})
     say(
@@ -84,7 +78,7 @@ def rollback(
 
 
 def export(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     path: Annotated[Path | None, Argument(help="The file to write. Default: model.zip.")] = None,
     output: Annotated[Path | None, Option(hidden=True)] = None,
@@ -92,23 +86,21 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a model as one file, without its documents."""
-    from pipeline.train.transfer import export_model
-
-    result = export_model(warehouse, task, model, path or output or Path("model.zip"))
-    print_json(result) if as_json else say(f"Wrote model {result.model_id} to {result.file}.")
+    result = warehouse.task(task).export(path or output or "model.zip", model=model)
+    if as_json:
+        return print_json(result)
+    say(f"Wrote model {result.model_id} to {result.file}.")
 
 
 def import_(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     path: Annotated[Path, Argument(help="A file that export wrote.", show_default=False)],
     as_json: AsJson = False,
 ) -> None:
     """Add an exported model to a task."""
-    from pipeline.train.transfer import import_model
-
-    result = import_model(warehouse, task, path)
+    result = warehouse.task(task).import_(path)
+    if as_json:
+        return print_json(result)
     place = "in production" if result.in_production else "a candidate for `labelmill promote`"
-    print_json(result) if as_json else say(
-        f"It is now model {result.model_id} of {task}, and {place}."
-    )
+    say(f"It is now model {result.model_id} of {task}, and {place}.")

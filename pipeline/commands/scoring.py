@@ -1,42 +1,51 @@
-"""score and drift: the nightly job, and watching it."""
+"""score, predict and drift: answering texts, and watching the nights."""
 
-from datetime import datetime
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from pipeline.commands.display import counted, print_json, print_table, say, warn
+from pipeline.api.keywords import FileKeywords, LoadKeywords
+from pipeline.api.model import load_model
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.display import print_json, print_table, say, warn
 from pipeline.commands.loading import show_loaded
-from pipeline.commands.options import GATE_TRIPPED, AnyTask, AsJson, moment
-from pipeline.load.options import LoadOptions
-from pipeline.score.request import ScoreRequest
+from pipeline.commands.options import GATE_TRIPPED, AnyTask, AsJson, TextColumns
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.score.scoring import Scored
-    from warehouse.store import Warehouse
 
 FailOnDrift = Annotated[
     bool,
     Option("--fail-on-drift", help="Exit 3 if the night raises an alarm.", rich_help_panel="Gates"),
 ]
+_OUTPUT = "Write each row beside its answer: .csv, .jsonl, .json or .parquet."
+MaxRejects = Annotated[
+    int,
+    Option(min=0, metavar="N", help="Exit 3 if more rows are rejected.", rich_help_panel="Gates"),
+]
 
 
 def score(
-    warehouse: "Warehouse",
-    load_options: LoadOptions,
+    warehouse: Warehouse,
+    load_options: LoadKeywords,
     task: AnyTask = None,
     paths: Annotated[
         list[Path] | None, Argument(help="Files or folders to load first, or - for standard input.")
     ] = None,
-    output: Annotated[
-        Path | None,
+    output: Annotated[Path | None, Option(metavar="FILE", help=_OUTPUT)] = None,
+    top: Annotated[
+        int,
         Option(
-            metavar="FILE",
-            help="Write each row beside its answer: .csv, .jsonl, .json or .parquet.",
+            min=0,
+            metavar="N",
+            help="Also keep each text's N likeliest classes.",
+            show_default=False,
         ),
-    ] = None,
+    ] = 0,
     keep_tokens: Annotated[
         bool, Option("--keep-tokens", help="Store the tokens, for the views tokens and bow.")
     ] = False,
@@ -51,21 +60,14 @@ def score(
         bool, Option("--rescore", help="Replace the answers that earlier models gave.")
     ] = False,
     since: Annotated[
-        datetime | None,
-        Option(
-            parser=moment, metavar="TIME", help="With --rescore or --model: only from this time on."
-        ),
+        str | None,
+        Option(metavar="TIME", help="With --rescore or --model: only from this time on."),
     ] = None,
     run: Annotated[
         int | None,
         Option(metavar="ID", help="With --rescore or --model: only this run's documents."),
     ] = None,
-    max_rejects: Annotated[
-        int,
-        Option(
-            min=0, metavar="N", help="Exit 3 if more rows are rejected.", rich_help_panel="Gates"
-        ),
-    ] = 0,
+    max_rejects: MaxRejects = 0,
     min_rows: Annotated[
         int,
         Option(min=0, metavar="N", help="Exit 3 if fewer texts are new.", rich_help_panel="Gates"),
@@ -74,56 +76,49 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Answer the texts that are new."""
-    request = ScoreRequest(
-        paths or [], load_options, output, keep_tokens, cluster, model, rescore, since, run
+    results = warehouse.score(
+        task,
+        paths or [],
+        output=output,
+        top=top,
+        keep_tokens=keep_tokens,
+        cluster=cluster,
+        model=model,
+        rescore=rescore,
+        since=since,
+        run=run,
+        max_rejects=max_rejects,
+        min_rows=min_rows,
+        fail_on_drift=fail_on_drift,
+        **load_options,
     )
-    _refuse_wrong_usage(task, request)
-    from pipeline.score import scoring
-
-    results = scoring.score(warehouse, task, request)
     if as_json:
         print_json(results)
     elif not results:
         say("No task has a model yet, or anything to score.")
-    gates = []
     for result in results:
-        show_scored(result, request, quiet=as_json)
-        if result.rejected > max_rejects:
-            gates.append(
-                f"{result.task}: {counted(result.rejected, 'row')} rejected; see the view rejects. "
-                "--max-rejects allows some."
-            )
-        if result.scored < min_rows:
-            gates.append(
-                f"{result.task}: {counted(result.scored, 'new text')}, "
-                f"fewer than --min-rows {min_rows}."
-            )
-        if result.alarms and fail_on_drift:
-            gates.append(f"{result.task}: the texts have drifted.")
-    for gate in gates:
-        warn(gate)
+        if result.run_id and not as_json:
+            show_scored(result, in_shadow=model is not None)
+            if result.written is not None:
+                say(f"Wrote {counted(result.written, 'row')} to {output}.")
+        _warn_about(result)
     if any(result.failures for result in results):
         raise typer.Exit(1)
-    if gates:
+    if any(result.gates for result in results):
         raise typer.Exit(GATE_TRIPPED)
 
 
-def show_scored(result: "Scored", request: ScoreRequest, *, quiet: bool = False) -> None:
-    if result.run_id and not quiet:
-        for file in result.files:
-            show_loaded(file)
-        shadow = "" if request.shadow_model is None else " in the shadow"
-        done = (
-            f"scored {counted(result.scored, 'text')}{shadow}" if result.scored else "nothing new"
-        )
-        unsure = (
-            f", {result.review:,} for review, {result.no_evidence:,} with no evidence"
-            if result.scored
-            else ""
-        )
-        say(f"{result.task}: {done}{unsure} (model {result.model_id}, run {result.run_id}).")
-        if result.written is not None:
-            say(f"Wrote {counted(result.written, 'row')} to {request.output}.")
+def show_scored(result: "Scored", *, in_shadow: bool = False) -> None:
+    for file in result.files:
+        show_loaded(file)
+    done = "nothing new"
+    if result.scored:
+        done = f"scored {counted(result.scored, 'text')}" + (" in the shadow" if in_shadow else "")
+        done += f", {result.review:,} for review, {result.no_evidence:,} with no evidence"
+    say(f"{result.task}: {done} (model {result.model_id}, run {result.run_id}).")
+
+
+def _warn_about(result: "Scored") -> None:
     read = sum(file.rows - file.rejected for file in result.files)
     if result.written is not None and result.written < read:
         warn(
@@ -137,26 +132,47 @@ def show_scored(result: "Scored", request: ScoreRequest, *, quiet: bool = False)
         )
     for failure in result.failures:
         warn(f"Error in {result.task}: {failure}")
+    for gate in result.gates:
+        warn(gate)
 
 
-def _refuse_wrong_usage(task: str | None, request: ScoreRequest) -> None:
-    faults = {
-        "--output and --model need a task": task is None
-        and (request.output or request.shadow_model is not None),
-        "--rescore uses the production model, so not --model": request.rescore
-        and request.shadow_model is not None,
-        "--rescore, --since and --run take no paths": request.paths
-        and (request.rescore or request.since or request.run),
-        "--since and --run go with --rescore or --model": request.is_nightly
-        and (request.since or request.run),
-    }
-    for fault, made in faults.items():
-        if made:
-            raise typer.BadParameter(fault)
+def predict(
+    file_options: FileKeywords,
+    model: Annotated[Path, Argument(help="A file that export wrote.", show_default=False)],
+    paths: Annotated[
+        list[Path], Argument(help="Files or folders, or - for standard input.", show_default=False)
+    ],
+    output: Annotated[Path, Option(metavar="FILE", help=_OUTPUT, show_default=False)],
+    text: TextColumns = None,
+    top: Annotated[
+        int,
+        Option(
+            min=0,
+            metavar="N",
+            help="Also write each text's N likeliest classes.",
+            show_default=False,
+        ),
+    ] = 0,
+    max_rejects: MaxRejects = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Answer files with an exported model. It needs no warehouse, and stores nothing."""
+    result = load_model(model).predict_files(
+        *paths, output=output, text=text, top=top, progress=sys.stderr.isatty(), **file_options
+    )
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Wrote {counted(result.written, 'row')} to {output}.")
+    for fault in result.faults:
+        warn(f"Rejected in {fault}.")
+    if result.rejected > max_rejects:
+        warn(f"{counted(result.rejected, 'row')} rejected. --max-rejects allows some.")
+        raise typer.Exit(GATE_TRIPPED)
 
 
 def drift(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: AnyTask = None,
     nights: Annotated[int, Option(min=1, metavar="N", help="How many nights to show.")] = 14,
     accept: Annotated[
@@ -166,14 +182,9 @@ def drift(
     as_json: AsJson = False,
 ) -> None:
     """Show how the nights' texts and answers are shifting."""
-    from pipeline.report import overview
-
+    result = warehouse.drift(task, nights=nights, accept=accept)
     if accept is not None:
-        from pipeline.score.monitoring import accept_night
-
-        accept_night(warehouse, task, accept)
         return say(f"The baseline now starts from run {accept}.")
-    result = overview.drift(warehouse, task, nights)
     if as_json:
         print_json(result)
     elif result.nights.is_empty():
@@ -181,5 +192,5 @@ def drift(
     else:
         print_table(result.nights, "Nights")
         print_table(result.last_night, "The last night against its baseline")
-    if fail_on_drift and result.last_night["alarm"].any():
+    if fail_on_drift and result.has_alarm:
         raise typer.Exit(GATE_TRIPPED)

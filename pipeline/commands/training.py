@@ -1,20 +1,22 @@
 """check, train, compare and recipes: making models."""
 
+import json
 import shlex
 import tomllib
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from pipeline.commands.display import counted, print_json, print_table, say, warn
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.display import print_json, print_table, say, warn
 from pipeline.commands.options import GATE_TRIPPED, AsJson, Task
 from pipeline.commands.registry import show_promotion
+from warehouse.errors import UserError
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.train.training import Trained
-    from warehouse.store import Warehouse
 
 RecipeName = Annotated[
     str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
@@ -27,11 +29,9 @@ Folds = Annotated[
 ]
 
 
-def check(warehouse: "Warehouse", task: Task, as_json: AsJson = False) -> None:
+def check(warehouse: Warehouse, task: Task, as_json: AsJson = False) -> None:
     """Find rare classes, conflicts, train/test overlap and likely wrong labels."""
-    from pipeline.train import check as checking
-
-    result = checking.check(warehouse, task)
+    result = warehouse.task(task).check()
     if as_json:
         return print_json(result)
     say(f"Of {counted(result.rows, 'training text')}:")
@@ -41,15 +41,13 @@ def check(warehouse: "Warehouse", task: Task, as_json: AsJson = False) -> None:
     if result.only_in_test:
         say(f"Classes only in the test split: {', '.join(result.only_in_test)}")
     if len(result.rare_classes):
-        print_table(
-            result.rare_classes, f"Rare classes, with fewer than {checking.RARE_BELOW} texts"
-        )
+        print_table(result.rare_classes, "Rare classes")
     if len(result.top_suspects):
         print_table(result.top_suspects, "Most in doubt (the view label_issues has them all)")
 
 
 def train(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     model: Annotated[
         str | None,
@@ -70,11 +68,10 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train and measure a model. A task's first goes into production."""
-    from pipeline.train import recipes, training
-
-    asked = recipes.build_recipe(recipe, model, assignments or [], folds=folds)
-    asked = replace(asked, search=search or (asked.search and bool(asked.grid)))
-    result = training.train(warehouse, task, asked, promote=promote)
+    settings = _settings(assignments, folds)
+    result = warehouse.task(task).train(
+        model, recipe=recipe, search=search, promote=promote, settings=settings
+    )
     if as_json:
         print_json(result)
     else:
@@ -112,7 +109,7 @@ def show_trained(result: "Trained") -> None:
 
 
 def compare(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     models: Annotated[
         list[str] | None,
@@ -129,11 +126,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Train several kinds on the same rows, and rank them."""
-    from pipeline.train import compare as comparing
-
-    kinds = [kind.strip() for listed in models or [] for kind in listed.split(",")]
-    asked = comparing.contenders(kinds, recipe, assignments or [], folds)
-    result = comparing.compare(warehouse, task, asked, named=bool(kinds))
+    result = warehouse.task(task).compare(
+        models, recipe=recipe, settings=_settings(assignments, folds)
+    )
     for note in result.notes:
         warn(note)
     if as_json:
@@ -171,13 +166,25 @@ def recipes(
     as_json: AsJson = False,
 ) -> None:
     """List the recipes, or print one to copy and change."""
-    from pipeline.train.recipes import RECIPES, recipe_text
-
     if name:
-        text = recipe_text(name)
+        text = Warehouse.recipe(name)
         return print_json(tomllib.loads(text)) if as_json else say(text.rstrip())
-    about = {each: recipe_text(each).splitlines()[0].removeprefix("# ") for each in RECIPES}
+    about = Warehouse.recipes()
     if as_json:
         return print_json(about)
     for each, line in about.items():
         say(f"{each:15}{line}")
+
+
+def _settings(assignments: list[str] | None, folds: int | None) -> dict[str, Any]:
+    """A value is JSON, or else plain text."""
+    values = {}
+    for assignment in assignments or []:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise UserError(f'--set takes KEY=VALUE, such as tokenizer=words, not "{assignment}".')
+        try:
+            values[key.strip()] = json.loads({"True": "true", "False": "false"}.get(text, text))
+        except ValueError:
+            values[key.strip()] = text
+    return values if folds is None else values | {"folds": folds}

@@ -1,7 +1,6 @@
-"""verify, forget, prune and share: looking after the warehouse."""
+"""verify, backup, forget, prune and share: looking after the warehouse."""
 
 import sys
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,25 +8,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from pipeline.commands.display import counted, print_json, print_table, say, warn
-from pipeline.commands.options import GATE_TRIPPED, AnyTask, AsJson, Task, Yes, moment
+from pipeline.api.warehouse import Warehouse
+from pipeline.commands.display import print_json, print_table, say, warn
+from pipeline.commands.options import GATE_TRIPPED, AnyTask, AsJson, Task, Yes
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.audit.erasing import Erasure
-    from warehouse.store import Warehouse
 
 _DIFFERENCES = 50
 
 
 def verify(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     run: Annotated[int | None, Argument(help="A scoring run. Default: the last.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Recompute a scoring run from what is stored. Exits 3 if anything differs."""
-    from pipeline.audit import verify as verifying
-
-    result = verifying.verify(warehouse, run)
+    result = warehouse.verify(run)
     differences = result.differences
     if as_json:
         print_json(result)
@@ -44,14 +42,31 @@ def verify(
                 else ""
             )
             print_table(differences.head(_DIFFERENCES), f"Differences{more}")
+    if "file" in differences["what"]:
+        warn("A published file that is deleted or cut short is written again by the next command.")
     if not result.store_checked:
         warn("The store is in use or out of reach, so only the published copy was checked.")
     if len(differences):
         raise typer.Exit(GATE_TRIPPED)
 
 
+def backup(
+    warehouse: Warehouse,
+    target: Annotated[
+        Path,
+        Argument(metavar="FOLDER", help="A new folder, or an earlier backup.", show_default=False),
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Copy the warehouse to a folder, which is then a warehouse too."""
+    path = warehouse.backup(target).path
+    if as_json:
+        return print_json({"folder": str(path)})
+    say(f"Backed up {warehouse.path} to {path}.")
+
+
 def forget(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     task: Task,
     doc: Annotated[
         list[str] | None, Option("--doc", "--id", metavar="ID", help="A doc_id. Repeatable.")
@@ -67,60 +82,55 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase documents everywhere, for good."""
-    if not (doc or source or run):
-        raise typer.BadParameter("choose what to forget with --doc, --source or --run")
-    from pipeline.audit import erasing
-
-    selection = erasing.Selection(doc or [], source or [], run or [])
-    _show_erased(erasing.forget(warehouse, task, selection, partial(_confirm, yes)), as_json)
+    result = warehouse.task(task).forget(
+        doc=doc, source=source, run=run, yes=partial(_confirm, yes)
+    )
+    _show_erased(result, as_json)
 
 
 def prune(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     before: Annotated[
-        datetime,
-        Option(
-            parser=moment, metavar="DATE", help="Drop what is older than this.", show_default=False
-        ),
+        str,
+        Option(metavar="DATE", help="Drop what is older than this.", show_default=False),
     ],
     task: AnyTask = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Drop old unlabelled texts and unused models, and give the space back."""
-    from pipeline.audit import erasing
-
-    _show_erased(erasing.prune(warehouse, task, before, partial(_confirm, yes)), as_json)
+    _show_erased(warehouse.prune(task, before=before, yes=partial(_confirm, yes)), as_json)
 
 
 def _confirm(yes: bool, plan: "Erasure") -> bool:
     warn(f"This deletes {counted(plan.documents, 'document')}. Rows, by table:")
     for table, rows in plan.rows.items():
         warn(f"  {table:20}{rows:>12,}")
+    if plan.terms:
+        warn(f"Stored models lose {counted(plan.terms, 'term')} that no other document holds.")
+    for path in plan.stray_files:
+        warn(f"It also deletes {path}, a stray copy that may hold the same rows.")
     return yes or (sys.stdin.isatty() and typer.confirm("Delete them for good?", err=True))
 
 
 def _show_erased(result: "Erasure", as_json: bool) -> None:
     if as_json:
         print_json(result)
-    elif result.done or not result.rows:
-        say(
-            f"Deleted {counted(result.documents, 'document')}."
-            if result.done
-            else "There is nothing to delete."
-        )
-    if result.rows and not result.done:
+    elif result.done:
+        rejects = result.rows.get("rejected_rows")
+        also = f" and {counted(rejects, 'reject')}" if rejects else ""
+        say(f"Deleted {counted(result.documents, 'document')}{also}.")
+    elif result.is_empty:
+        say("There is nothing to delete.")
+    if not (result.done or result.is_empty):
         warn("Nothing was deleted. To go ahead, give --yes.")
         raise typer.Exit(1)
 
 
 def share(
-    warehouse: "Warehouse",
+    warehouse: Warehouse,
     group: Annotated[str, Option(metavar="NAME", help="The Unix group.", show_default=False)],
 ) -> None:
     """Let a group read query.duckdb and the published files. The store stays private."""
-    from warehouse import folder
-
-    with warehouse.run("share", None, create=True):
-        folder.share(warehouse.folder, group)
-    say(f"The group {group} can now read {warehouse.folder.query}.")
+    warehouse.share(group)
+    say(f"The group {group} can now read {warehouse.path / 'query.duckdb'}.")

@@ -1,8 +1,7 @@
-"""A batch of texts as a model sees it: a weighted bag of words, or sequences of ids."""
+"""A batch of texts as a weighted bag of words."""
 
-from collections.abc import Iterable
-from functools import cached_property, reduce
-from operator import iadd, imul
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,129 +9,90 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pipeline.features.token_table import TokenTable
+from pipeline.features.matching import Matches, Occurrences
 from pipeline.features.vocabulary import Vocabulary
 from warehouse.database import compute
+from warehouse.statements import statement
 
 Floats = NDArray[np.float32]
-# Sparse matrices whose product has a row a text and a column a term.
-Factors = list[Any]
 
 
+@dataclass(frozen=True)
 class Bag:
-    """SQL finds the longest term that starts at each token.
+    """Each term's frequency in each text. Its rarity and the text's length are applied on use."""
 
-    Most weightings then need SQL to group those into counts, which takes several times as long.
-    Under the additive one each occurrence simply adds its weight, so the matches are the entries
-    of a sparse matrix as they stand, and `Vocabulary.weight_table` accounts for their prefixes.
-    """
+    families: list[Occurrences]
+    vocabulary: Vocabulary
 
-    def __init__(self, tokens: pl.DataFrame, vocabulary: Vocabulary) -> None:
-        self.tokens, self.vocabulary = tokens, vocabulary
-        # The texts' n-grams of the greatest length in use, and how many of those are terms.
-        self.ngrams = self.known_ngrams = 0
-        tables = {lines.name: TokenTable.of(lines) for lines in tokens}
-        self._matches = [self._match(name, tables) for name in vocabulary.families]
-        self._families = (
-            self._matches if vocabulary.is_additive else [self._count(m) for m in self._matches]
+    @classmethod
+    def of(cls, matches: Matches, vocabulary: Vocabulary) -> "Bag":
+        """Most weightings need SQL to group the matches into counts, which takes several times as
+        long as finding them. Under the additive one each match simply adds its weight.
+        """
+        if vocabulary.is_additive:
+            return cls(matches.families, vocabulary)
+        return cls(
+            [_count(each, matches.texts, vocabulary) for each in matches.families], vocabulary
         )
-        self._squares = [self._squared_lengths(factors) for factors in self._families]
-
-    def __len__(self) -> int:
-        return len(self.tokens)
 
     @cached_property
     def has_evidence(self) -> NDArray[np.bool_]:
         """Which texts hold a known term."""
-        return np.asarray(sum(self._squares) > 0)
+        return np.asarray(sum(self._squared_lengths) > 0)
 
     def times(self, table: NDArray[np.floating[Any]]) -> Floats:
         """The matrix times weights from `Vocabulary.weight_table`, without building the matrix."""
-        products = (_product(factors, table) for factors in self._families)
-        scaled = map(imul, products, (scale[:, None] for scale in self._scales()))
-        return np.asarray(_total(scaled), np.float32)
+        products = [family.times(table) for family in self.families]
+        for product, scale in zip(products, self._scales(), strict=True):
+            product *= scale[:, None]
+        return np.asarray(sum(products[1:], start=products[0]), np.float32)
 
     def matrix(self) -> Any:
         """A row a text and a column a term. It stores no zeros, which XGBoost would not take as
         missing.
         """
-        parts = zip(self._scales(), self._families, strict=True)
-        scaled = (
-            sparse.diags_array(scale) @ _product(factors, self.vocabulary.unit)
-            for scale, factors in parts
-        )
-        matrix = sparse.csr_array(_total(scaled), dtype=np.float32)
+        parts = [
+            sparse.diags_array(scale) @ family.times(self.vocabulary.match_to_term_weights)
+            for family, scale in zip(self.families, self._scales(), strict=True)
+        ]
+        matrix = sparse.csr_array(sum(parts[1:], start=parts[0]), dtype=np.float32)
         matrix.sum_duplicates()
         return matrix
 
-    def sequences(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The known tokens' term ids plus one, text after text, and how many each text has."""
-        matches = self._matches[0][0]
-        known = matches.indices < len(self.vocabulary)
-        return matches.indices[known] + 1, np.add.reduceat(
-            known, matches.indptr[:-1], dtype=np.int32
-        )
-
-    def _match(self, name: str, tables: dict[str, TokenTable]) -> Factors:
-        family, none = self.vocabulary.families[name], len(self.vocabulary)
-        if name == "subwords":  # They depend on the word alone, so each distinct one is done once.
-            table, words = tables["words"], tables["words"].spelt_out()
-            inside = _by_text(words, family.longest_terms(words, none)[0], none + 1)
-            return [_by_text(table, table.codes.view(np.int32), len(words.lengths)), inside]
-        table = tables[name].recoded(family.lexicon) if name == "words" else tables[name]
-        term_ids, of_greatest_length = family.longest_terms(table, none)
-        self.ngrams += table.ngram_count(max(family.keys))
-        self.known_ngrams += of_greatest_length
-        return [_by_text(table, term_ids, none + 1)]
-
-    def _count(self, factors: Factors) -> Factors:
-        matches = _entries(factors[-1], "doc", "term_id").filter(
-            pl.col("term_id") < len(self.vocabulary)
-        )
-        if len(factors) > 1:  # Subwords, which were matched to words and not yet to texts.
-            matches = _entries(factors[0], "doc", "word").join(
-                matches.rename({"doc": "word"}), on="word"
-            )
-        counts = compute(
-            "features/bag_of_words.sql",
-            matches=matches,
-            prefixes=self.vocabulary.prefixes,
-            weighting=self.vocabulary.weighting,
-        )
-        docs, term_ids, frequencies = (column.to_numpy() for column in counts)
-        return [
-            sparse.coo_array((frequencies, (docs, term_ids)), (len(self), len(self.vocabulary)))
-        ]
-
-    def _squared_lengths(self, factors: Factors) -> NDArray[np.floating[Any]]:
+    @cached_property
+    def _squared_lengths(self) -> list[NDArray[np.floating[Any]]]:
+        families = self.families
         if not self.vocabulary.is_additive:
-            [counts] = factors
-            factors = [sparse.coo_array((counts.data**2, counts.coords), counts.shape)]
-        return np.atleast_1d(_product(factors, self.vocabulary.squared_rarity))
+            counts = (family.terms for family in families)
+            families = [
+                Occurrences(sparse.coo_array((c.data**2, c.coords), c.shape)) for c in counts
+            ]
+        return [np.atleast_1d(family.times(self.vocabulary.squared_rarity)) for family in families]
 
     def _scales(self) -> list[NDArray[np.floating[Any]]]:
         """Each family of a TF-IDF row has length 1."""
         if not self.vocabulary.is_tf_idf:
-            return [np.ones(len(self))] * len(self._squares)
-        return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squares]
+            return [np.ones(len(squares)) for squares in self._squared_lengths]
+        return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squared_lengths]
 
 
-def _by_text(table: TokenTable, columns: NDArray[np.int32], width: int) -> Any:
-    """A row for each text, with a 1 in each of its tokens' columns. Repeats add up."""
-    starts = table.starts.astype(np.int32)
-    return sparse.csr_array(
-        (np.ones(starts[-1], np.float32), columns[: starts[-1]], starts), (len(starts) - 1, width)
+def _count(found: Occurrences, texts: int, vocabulary: Vocabulary) -> Occurrences:
+    is_term = pl.col("term_id") != vocabulary.no_match_id
+    if found.words is None:
+        matches = _entries(found.terms, "doc", "term_id").filter(is_term)
+    else:
+        in_words = _entries(found.terms, "word", "term_id").filter(is_term)
+        matches = _entries(found.words, "doc", "word").join(in_words, on="word")
+    counts = compute(
+        statement("features/bag_of_words"),
+        matches=matches,
+        prefixes=vocabulary.prefixes,
+        weighting=vocabulary.weighting,
     )
+    docs, term_ids, frequencies = (column.to_numpy() for column in counts)
+    return Occurrences(sparse.coo_array((frequencies, (docs, term_ids)), (texts, len(vocabulary))))
 
 
 def _entries(matrix: Any, row: str, column: str) -> pl.DataFrame:
     rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
     return pl.DataFrame({row: rows, column: matrix.indices})
-
-
-def _product(factors: Factors, right: Any) -> Any:
-    return reduce(lambda product, factor: factor @ product, reversed(factors), right)
-
-
-def _total(parts: Iterable[Any]) -> Any:
-    return reduce(iadd, parts)

@@ -1,4 +1,4 @@
-"""Fits a vocabulary: counts every term of some texts, and keeps those that the settings ask for."""
+"""Counts every term of some texts, and keeps those that the settings ask for."""
 
 from functools import partial
 
@@ -6,14 +6,15 @@ import polars as pl
 
 from pipeline.batches import in_parallel, slices
 from pipeline.features.token_table import TokenTable
-from pipeline.features.vocabulary import Vocabulary
 from pipeline.settings import Settings
 from warehouse.database import compute
+from warehouse.statements import statement
 
 _COUNTING_BYTES = 1_000_000
 
 
-def fit_vocabulary(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> Vocabulary:
+def count_terms(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> pl.DataFrame:
+    """The rows of a vocabulary: family, term, documents and idf."""
     # Only the chi-square selection needs counts by class, and there are many times more of those.
     groups = classes.rank("dense") if settings.select_terms else pl.lit(0)
     tokens = tokens.with_columns(groups.alias("class"))
@@ -23,7 +24,7 @@ def fit_vocabulary(tokens: pl.DataFrame, classes: pl.Series, settings: Settings)
         batches = [tokens[part] for part in slices(sizes, _COUNTING_BYTES)]
         counts = in_parallel(partial(_count, family, settings.families[family]), batches)
         return compute(
-            "features/vocabulary.sql",
+            statement("features/vocabulary"),
             counts=pl.concat(counts),
             classes=tokens.select("class"),
             texts=len(tokens),
@@ -32,7 +33,7 @@ def fit_vocabulary(tokens: pl.DataFrame, classes: pl.Series, settings: Settings)
             select_terms=settings.select_terms or None,
         ).select(pl.lit(family).alias("family"), pl.all())
 
-    return Vocabulary(pl.concat(map(kept, settings.families)), settings)
+    return pl.concat(map(kept, settings.families))
 
 
 def _column(family: str) -> str:
@@ -48,5 +49,5 @@ def _count(family: str, lengths: range, tokens: pl.DataFrame) -> pl.DataFrame:
         classes=tokens.select("class").with_row_index("doc"),
     )
     if family == "subwords":
-        return count("features/subword_counts.sql", longest=lengths[-1])
-    return pl.concat(count("features/ngram_counts.sql", family=family, n=n) for n in lengths)
+        return count(statement("features/subword_counts"), longest=lengths[-1])
+    return pl.concat(count(statement("features/ngram_counts"), family=family, n=n) for n in lengths)

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from warehouse.database import compute
+
 # Ends every text. Cleaning removes control characters, so it is no token's code.
 END = 1
 UNKNOWN_WORD = 2
@@ -14,8 +16,6 @@ FIRST_WORD = 3
 
 _COLUMNS = ("first", "second", "third", "fourth", "fifth")
 _AHEAD = len(_COLUMNS) - 1
-# As in the macro `subwords`.
-_LONGEST_WORD = 40
 _SPELLINGS = {"code": pl.UInt32, "word": pl.String}
 
 
@@ -54,12 +54,9 @@ class TokenTable:
         return cls(codes, _lengths(codes), spellings[FIRST_WORD:])
 
     def spelt_out(self) -> "TokenTable":
-        """A text for each code: its word's characters, with a space marking each end."""
-        words = self.spellings["word"]
-        marked = pl.select(
-            pl.when(words.str.len_chars() <= _LONGEST_WORD).then(" " + words + " ")
-        ).to_series()
-        return self._of_characters(pl.concat([pl.Series([""] * FIRST_WORD), marked.fill_null("")]))
+        """A text for each code: the characters whose n-grams are its word's subwords."""
+        marked = compute("select marked_word(word) from spellings", spellings=self.spellings)
+        return self._of_characters(pl.concat([pl.Series([""] * FIRST_WORD), marked.to_series()]))
 
     def recoded(self, lexicon: pl.DataFrame) -> "TokenTable":
         """The same words, under the codes of another table's spellings."""

@@ -11,6 +11,13 @@ from scipy import sparse
 from pipeline.features.token_table import TokenTable
 from pipeline.settings import Settings
 from warehouse.database import compute
+from warehouse.statements import statement
+
+NO_TERMS = pl.DataFrame(
+    schema={"family": pl.String, "term": pl.String, "documents": pl.Int32, "idf": pl.Float64}
+)
+# The family of a term that only erased documents held. It has no spelling, and matches nothing.
+ERASED = "erased"
 
 
 class Family:
@@ -22,7 +29,7 @@ class Family:
         spelt = table.frame(table.starts[:-1]).with_columns(
             position=terms["term_id"], n=table.lengths
         )
-        keys = compute("features/term_keys.sql", terms=spelt)
+        keys = compute(statement("features/term_keys"), terms=spelt)
         self.lexicon = table.spellings
         self.keys = {n: keys.filter(n=n).drop("n").rechunk() for n in lengths}
         shorter = [self._starting(spelt.filter(pl.col("n") > n), n) for n in lengths[:-1]]
@@ -32,24 +39,26 @@ class Family:
             term_id="position", prefix_id="term_id"
         )
 
-    def longest_terms(self, table: TokenTable, none: int) -> tuple[NDArray[np.int32], int]:
+    def longest_terms(self, table: TokenTable, no_match_id: int) -> tuple[NDArray[np.int32], int]:
         """The longest term that starts at each position, and how many have the greatest length.
 
         A shorter term is looked for only where no longer one was found, which halves the joining.
         """
-        term_ids = np.full(table.starts[-1], none, np.int32)
+        term_ids = np.full(table.starts[-1], no_match_id, np.int32)
         found: list[int] = []
         for n in reversed(self.keys):
-            matches = self._starting(
-                table.frame(np.flatnonzero(term_ids == none) if found else None), n
-            )
+            unmatched = np.flatnonzero(term_ids == no_match_id) if found else None
+            matches = self._starting(table.frame(unmatched), n)
             term_ids[matches["position"].to_numpy()] = matches["term_id"].to_numpy()
             found.append(len(matches))
         return term_ids, found[0]
 
     def _starting(self, token_table: pl.DataFrame, n: int) -> pl.DataFrame:
         return compute(
-            "features/ngram_matches.sql", token_table=token_table, term_keys=self.keys[n], n=n
+            statement("features/ngram_matches"),
+            token_table=token_table,
+            term_keys=self.keys[n],
+            n=n,
         )
 
 
@@ -58,6 +67,8 @@ class Vocabulary:
 
     def __init__(self, terms: pl.DataFrame, settings: Settings) -> None:
         self.terms, self.weighting = terms, settings.weighting
+        # Stands in for a term's id at a token where none starts.
+        self.no_match_id = len(terms)
         self.is_additive = self.weighting == "additive"
         self.is_tf_idf = self.weighting not in {"counts", "binary"}
         self._rarity = terms["idf"].to_numpy() if self.is_tf_idf else np.ones(len(terms))
@@ -72,7 +83,7 @@ class Vocabulary:
         return len(self.terms)
 
     @cached_property
-    def unit(self) -> Any:
+    def match_to_term_weights(self) -> Any:
         """What an entry of a `Bag` adds to each term of its text's row, before that is scaled.
 
         An additive entry is a longest match, so it stands for its prefixes too, and a last row
@@ -87,8 +98,9 @@ class Vocabulary:
 
     @cached_property
     def squared_rarity(self) -> NDArray[np.floating[Any]]:
-        return np.asarray(self.unit @ self._rarity.astype(self.unit.dtype))
+        weights = self.match_to_term_weights
+        return np.asarray(weights @ self._rarity.astype(weights.dtype))
 
     def weight_table(self, weights: NDArray[np.float32]) -> NDArray[np.floating[Any]]:
         """What an entry of a `Bag` adds to each class, given a row of weights for each term."""
-        return np.asarray(self.unit @ weights)
+        return np.asarray(self.match_to_term_weights @ weights)

@@ -1,16 +1,21 @@
 """Turns a batch of a file's rows into documents."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from pipeline.hashing import hash_texts
 from pipeline.load.options import Split
+from pipeline.load.rejects import with_ids
 from pipeline.read.columns import Columns, as_text
 from pipeline.read.decoding import MARK_ERRORS, NOT_DECODED, UNDECODED
-from pipeline.read.table import MAX_TEXT_BYTES, Batch
+from pipeline.read.table import MAX_TEXT_BYTES, Batch, Reading
+from pipeline.read.times import parse_times
+from warehouse.database import compute
 from warehouse.errors import UserError
+from warehouse.statements import statement
+from warehouse.wording import option
 
 _INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
 
@@ -18,6 +23,7 @@ _INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
 @dataclass(frozen=True)
 class DocumentMaker:
     name: str
+    reading: Reading
     columns: Columns
     split: Split | None
     label_separator: str | None
@@ -26,47 +32,39 @@ class DocumentMaker:
 
     def make(self, batch: Batch) -> tuple[Batch, pl.DataFrame]:
         """The batch, less the rows that cannot be documents, and a document for each row left."""
-        text = self._text(batch)
-        undecoded = text.str.contains(UNDECODED, literal=True)
-        batch, text = batch.reject(undecoded, NOT_DECODED, text), text.filter(~undecoded)
-        too_long = text.str.len_bytes() > MAX_TEXT_BYTES
-        batch, text = (
-            batch.reject(too_long, "has a text of more than 10 MB", text),
-            text.filter(~too_long),
+        text = text_of(batch.rows, self.columns.text)
+        batch = replace(
+            batch,
+            places=batch.places.with_columns(doc_id=self._doc_id(batch, text), text=text),
+            rejects=with_ids(batch, self.columns, self.reading, self.id_prefix),
         )
-        doc_id = self._doc_id(batch, text)
-        nameless = doc_id.is_null()
-        batch = batch.reject(nameless, f'has no id in "{self.columns.id}"')
+        faults = {
+            NOT_DECODED: pl.col("text").str.contains(UNDECODED, literal=True),
+            "has a text of more than 10 MB": pl.col("text").str.len_bytes() > MAX_TEXT_BYTES,
+        }
+        for reason, fault in faults.items():
+            batch = batch.reject(
+                batch.places.select(fault).to_series(), reason, batch.places["text"]
+            )
+        batch = batch.reject(batch.places["doc_id"].is_null(), f'has no id in "{self.columns.id}"')
         documents = batch.places.with_columns(
-            doc_id=doc_id.filter(~nameless),
-            text=text.filter(~nameless),
-            label=clean_labels(_column(batch, self.columns.label), self.label_separator, self.name),
-            extra=self._extra(batch),
+            label=clean_labels(
+                _column(batch.rows, self.columns.label), self.label_separator, self.name
+            ),
+            extra=_as_json(batch, self.extra_columns(batch)),
         )
         by_label = pl.when(pl.col("label").is_null()).then(pl.lit("new")).otherwise(pl.lit("train"))
-        return batch, documents.with_columns(
+        documents = documents.with_columns(
             split=pl.lit(self.split.value) if self.split else by_label,
             id_hash=hash_texts(documents["doc_id"]),
             text_hash=hash_texts(documents["text"]),
             text_bytes=pl.col("text").str.len_bytes(),
+            extra_hash=self._extra_hash(batch, documents["extra"]),
         )
-
-    def _text(self, batch: Batch) -> pl.Series:
-        parts = [as_text(_decoded(_column(batch, name))) for name in self.columns.text]
-        if len(parts) == 1:
-            return parts[0].fill_null("")
-        filled = [pl.when(part.str.contains(r"\S")).then(part) for part in parts]
-        return pl.select(pl.concat_str(filled, separator="\n", ignore_nulls=True)).to_series()
-
-    def _doc_id(self, batch: Batch, text: pl.Series) -> pl.Series:
-        if self.columns.id:
-            return trimmed(as_text(_column(batch, self.columns.id)))
-        if "member" in batch.places:  # So a file keeps its id when others join its folder.
-            contents = (batch.rows["file"] + "\0" + text).cast(pl.Binary)
-            return pl.Series(
-                [f"{short_checksum(content)}-1" for content in contents], dtype=pl.String
-            )
-        return f"{self.id_prefix}-" + batch.places["line"].cast(pl.String)
+        if self.columns.time:
+            times = parse_times(_column(batch.rows, self.columns.time), self.columns.day_first)
+            documents = documents.with_columns(created_at=times)
+        return batch, documents
 
     def extra_columns(self, batch: Batch) -> list[str]:
         """Joined text columns are also kept apart, since the joining cannot be undone."""
@@ -74,10 +72,37 @@ class DocumentMaker:
         used = {self.columns.label, self.columns.id, *whole}
         return [name for name in batch.rows.columns if name not in used]
 
-    def _extra(self, batch: Batch) -> pl.Series | pl.Expr:
-        others = [batch.rows[name] for name in self.extra_columns(batch)]
-        others = [as_text(column) if column.dtype == pl.Binary else column for column in others]
-        return pl.DataFrame(others).to_struct().struct.json_encode() if others else pl.lit("{}")
+    def other_columns(self, batch: Batch) -> list[str]:
+        """Those that might tell two rows with the same text apart."""
+        return [name for name in self.extra_columns(batch) if name not in self.columns.text]
+
+    def _doc_id(self, batch: Batch, text: pl.Series) -> pl.Series:
+        if self.columns.id:
+            return trimmed(as_text(_column(batch.rows, self.columns.id)))
+        if "member" in batch.places:  # So a file keeps its id when others join its folder.
+            contents = (batch.rows["file"] + "\0" + text).cast(pl.Binary)
+            ids = [f"{short_checksum(content)}-1" for content in contents]
+            return pl.Series(ids, dtype=pl.String)
+        return f"{self.id_prefix}-" + batch.places["line"].cast(pl.String)
+
+    def _extra_hash(self, batch: Batch, extra: pl.Series) -> pl.Series | pl.Expr:
+        if self.columns.id:
+            return pl.lit(None, pl.UInt64)
+        names = self.other_columns(batch)
+        if not names:
+            return pl.lit(0, pl.UInt64)
+        others = extra if names == self.extra_columns(batch) else _as_json(batch, names)
+        hashes = compute(statement("load/extra_hashes"), other_columns=others.to_frame("others"))
+        return hashes.to_series()
+
+
+def text_of(rows: pl.DataFrame, names: list[str]) -> pl.Series:
+    """Several columns are joined by line breaks."""
+    parts = [as_text(_decoded(_column(rows, name))) for name in names]
+    if len(parts) == 1:
+        return parts[0].fill_null("")
+    filled = [pl.when(part.str.contains(r"\S")).then(part) for part in parts]
+    return pl.select(pl.concat_str(filled, separator="\n", ignore_nulls=True)).to_series()
 
 
 def short_checksum(content: bytes) -> str:
@@ -96,7 +121,7 @@ def clean_labels(values: pl.Series, separator: str | None, name: str) -> pl.Seri
         if not separator and (lists.list.len() > 1).any():
             raise UserError(
                 f"{name} gives some texts several labels.\n"
-                "Load it as a multi-label task, with --multi-label ,"
+                f"Load it as a multi-label task, with {option('multi_label', ',')}"
             )
         values = lists.list.join(separator or "")
     labels = as_text(values)
@@ -107,11 +132,19 @@ def clean_labels(values: pl.Series, separator: str | None, name: str) -> pl.Seri
     return trimmed(labels)
 
 
-def _column(batch: Batch, name: str | None) -> pl.Series:
+def _as_json(batch: Batch, names: list[str]) -> pl.Series:
+    if not names:
+        return pl.repeat("{}", len(batch.places), eager=True)
+    columns = [batch.rows[name] for name in names]
+    columns = [as_text(column) if column.dtype == pl.Binary else column for column in columns]
+    return pl.DataFrame(columns).to_struct().struct.json_encode()
+
+
+def _column(rows: pl.DataFrame, name: str | None) -> pl.Series:
     """In JSON, a whole batch may lack a field that others have."""
-    if name is not None and name in batch.rows:
-        return batch.rows[name]
-    return pl.repeat(None, len(batch.places), dtype=pl.String, eager=True)
+    if name is not None and name in rows:
+        return rows[name]
+    return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
 
 
 def _decoded(values: pl.Series) -> pl.Series:

@@ -1,137 +1,160 @@
 """Decides which incoming rows the task has already, and which documents they replace.
 
-It fills two temporary tables: `settled`, the rows that will not become documents, each with its
-outcome; and `retired`, the documents that this file supersedes.
+A row is looked up by its id or, if it has none of its own, by `recognizing`. Either gives the key
+and the state of its document: current, superseded, pruned or forgotten. The policy is all here.
 """
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import polars as pl
 
+from pipeline.load import replacing
 from pipeline.load.options import LoadOptions
+from pipeline.load.recognizing import recognize
+from pipeline.load.replacing import EarlierFile
 from pipeline.load.staging import Staged
+from warehouse.database import Database
 from warehouse.errors import UserError
-from warehouse.runs import Run
+from warehouse.statements import statement
+from warehouse.wording import option
 
-MAX_CHANGED_SHARE = 0.05
+MAX_EDITED_SHARE = 0.05
+
+_MATCHES = {"position": pl.Int64, "doc_key": pl.Int64, "state": pl.String, "same_text": pl.Boolean}
+_STATE, _SAME_TEXT = pl.col("state"), pl.col("same_text")
 
 
 @dataclass(frozen=True)
 class Identity:
-    known: int
-    forgotten: int
-    # Known ids that came with another text.
-    updated: int
-    # Documents of an earlier load that this one takes the place of.
-    replaced: int
-    # Known documents that came with another label, which a load never changes.
-    other_labels: int
+    # The rows that do not become documents: position, doc_key, and whether they are `forgotten`.
+    skipped: pl.DataFrame
+    # The files that this one takes the place of, and the keys of their documents.
+    replaced_files: list[EarlierFile]
+    replaced: pl.Series
+    # The keys of the documents whose id has come with another text.
+    edited: pl.Series
+    # Whether this very content was read in this way before.
+    is_repeat: bool
 
 
-def resolve(
-    run: Run, staged: Staged, options: LoadOptions, reading: str, first_key: int
+def identify(
+    store: Database, task: str, staged: Staged, options: LoadOptions, first_key: int
 ) -> Identity:
-    store, has_ids = run.store, bool(staged.columns.id)
     sheet = staged.table.reading.get("sheet")
-    earlier = store.rows(
-        "load/same_file.sql", task=run.task, checksum=staged.source.checksum, sheet=sheet
+    readings = store.rows(
+        statement("load/same_file"), task=task, checksum=staged.source.checksum, sheet=sheet
     )
-    same = bool(earlier) and earlier[-1]["reading"] == reading
+    earlier = [EarlierFile.of(row) for row in readings]
+    read_alike = bool(readings) and readings[-1]["reading"] == reading_of(staged)
     # Scoring a file that was loaded for training or testing must not take it out of there.
-    protected = options.nightly and any(source["split"] != "new" for source in earlier)
-    store.execute("load/start_identity.sql")
-    if has_ids:
-        _refuse_two_texts_for_an_id(run, staged)
-    repeated = []
-    if not has_ids and (not earlier or options.replace):
-        repeated = _repeated_sources(run, staged, options)
-    ranges = pl.DataFrame(repeated + earlier, {"first_key": pl.Int64, "last_key": pl.Int64})
-    run.execute("load/settle_forgotten.sql", has_ids=has_ids, copied=ranges)
-    if earlier and not protected and (not same or options.replace):
-        _retire(run, earlier)
-    if options.replace:
-        _retire(run, repeated)
-    replaced = store.value("select count(*) from retired")
-    updated = 0
-    if has_ids or earlier or staged.table.reading["format"] == "folder":
-        candidates = store.frame("load/known_keys.sql", task=run.task)
-        keys = candidates.to_series()
-        run.execute(
-            "load/find_twins.sql",
-            candidates=candidates,
-            first=keys.min() or 1,
-            last=keys.max() or 0,
-        )
-        if same and not options.replace and not options.update:
-            run.execute("load/settle_same_file.sql")
-        run.execute("load/settle_known.sql")
-        updated = _update(run, staged, options)
-    if has_ids:
-        run.execute("load/settle_doubles.sql", first_key=first_key)
-    outcomes = dict(store.frame("select outcome, count(*) from settled group by all").iter_rows())
-    forgotten = outcomes.pop("forgotten", 0)
-    return Identity(
-        sum(outcomes.values()), forgotten, updated, replaced, outcomes.get("relabelled", 0)
+    protected = options.nightly and any(row["split"] != "new" for row in readings)
+    is_repeat = protected or (read_alike and not options.replace)
+    may_replace = not earlier and not staged.columns.id
+    if may_replace:
+        replacing.refuse_changed_copy(store, task, staged, options)
+    recognized = pl.DataFrame(schema=_MATCHES)
+    if not staged.has_ids and not is_repeat:
+        recognized = recognize(store, task, staged).with_columns(same_text=True)
+    replaced_files = [] if is_repeat else earlier
+    if may_replace and options.replace:
+        file = replacing.file_to_replace(store, task, staged, recognized)
+        replaced_files = [file] if file else []
+    replaced = replacing.current_keys(store, replaced_files)
+
+    found = [*_as_before(store, task, staged, earlier, is_repeat), recognized.select(*_MATCHES)]
+    matches = pl.concat(found).filter(~pl.col("doc_key").is_in(replaced.implode()).fill_null(False))
+    if earlier:
+        matches = matches.unique("position", keep="first")
+    if is_repeat and read_alike and len(matches) < staged.rows:
+        # Format 1 kept no trace of what it pruned.
+        missing = staged.documents.select("position").join(matches, on="position", how="anti")
+        pruned = missing.with_columns(state=pl.lit("pruned"), same_text=True)
+        matches = pl.concat([matches, pruned], how="diagonal")
+    skip = (
+        _STATE.is_in(["current", "pruned"] if staged.split == "new" else ["current"]) & _SAME_TEXT
     )
+    if options.append and not (earlier or staged.has_ids):
+        skip = pl.lit(False)
+    elif is_repeat and read_alike and not options.update:
+        skip = pl.lit(True)  # It changes nothing, even if its documents have since been edited.
+    skip |= _STATE == "forgotten"
+    skipped = matches.filter(skip).select(
+        "position", pl.when(_SAME_TEXT).then("doc_key"), forgotten=_STATE == "forgotten"
+    )
+    edits = matches.filter(~skip, _STATE == "current", ~_SAME_TEXT)
+    if staged.columns.id:
+        skipped = _with_duplicate_ids(staged, skipped, first_key)
+    edited = _edited_keys(store, staged, options, edits)
+    return Identity(skipped.sort("position"), replaced_files, replaced, edited, is_repeat)
 
 
-def _retire(run: Run, sources: list[dict[str, Any]]) -> None:
-    for source in sources:
-        run.execute("load/retire_source.sql", **source)
+def reading_of(staged: Staged) -> str:
+    """How the file was understood. The same content, understood otherwise, supersedes itself."""
+    columns = {"text": staged.columns.text, "label": staged.columns.label, "id": staged.columns.id}
+    reading = {**staged.table.reading, **columns, "splits": sorted(staged.splits)}
+    return json.dumps(reading, ensure_ascii=False)
 
 
-def _refuse_two_texts_for_an_id(run: Run, staged: Staged) -> None:
-    run.execute("load/find_doubles.sql")
-    if clash := run.store.rows("from doubles where what is not null order by second limit 1"):
-        raise UserError(
-            '{name} gives the id "{doc_id}" two different {what}, on lines {first} and {second}.\n'
-            "Mend the file, or choose a column that is unique with --id.".format(
-                name=staged.source.name, **clash[0]
+def _as_before(
+    store: Database, task: str, staged: Staged, earlier: list[EarlierFile], is_repeat: bool
+) -> Iterator[pl.DataFrame]:
+    """The rows that are known by their id, and then those known when this content last came."""
+    if staged.has_ids or earlier:  # The same content gives its rows the same ids.
+        incoming = staged.documents.select("position", "id_hash", "text_hash")
+        yield store.frame(statement("load/id_matches"), incoming=incoming, task=task)
+    for file in reversed(earlier):
+        if file.last_key - file.first_key + 1 == staged.rows:
+            known = store.frame(statement("load/known_rows"), source_id=file.source_id)
+            if staged.has_ids or not is_repeat:  # Read otherwise, its rows are new documents.
+                known = known.filter(_STATE == "forgotten")
+            yield known.with_columns(same_text=True)
+
+
+def _with_duplicate_ids(staged: Staged, skipped: pl.DataFrame, first_key: int) -> pl.DataFrame:
+    """A row that repeats another of its file shares that row's fate."""
+    hashes = staged.documents.select("id_hash").to_series()
+    if hashes.n_unique() == len(hashes):
+        return skipped
+    repeated = pl.col("id_hash").is_in(hashes.filter(hashes.is_duplicated()).unique().implode())
+    columns = ("position", "line", "doc_id", "id_hash", "text_hash", "label")
+    rows = pl.concat(batch.filter(repeated) for batch in staged.documents.batches(*columns))
+    for column, what in (("text_hash", "texts"), ("label", "labels")):
+        kinds = rows.drop_nulls(column).unique(
+            ["doc_id", column], keep="first", maintain_order=True
+        )
+        if len(clashes := kinds.filter(pl.len().over("doc_id") > 1)):
+            doc_id = clashes["doc_id"][0]
+            first, second = clashes.filter(doc_id=doc_id)["line"][:2]
+            raise UserError(
+                f'{staged.source.name} gives the id "{doc_id}" two different {what}, on lines '
+                f"{first} and {second}.\n"
+                f"Mend the file, or choose a column that is unique with {option('id')}."
             )
-        )
-
-
-def _repeated_sources(run: Run, staged: Staged, options: LoadOptions) -> list[dict[str, Any]]:
-    """The earlier files that this one is a changed copy of. The user must say what to do then."""
-    candidates = run.store.rows(
-        "load/similar_sources.sql",
-        task=run.task,
-        split=main_split(staged),
-        name=Path(staged.source.name).name,
-        checksum=staged.source.checksum,
-        rows=staged.rows,
+    kept = pl.col("position").sort_by(pl.col("label").is_null(), "position").first().over("doc_id")
+    copies = rows.select("position", doc_key=first_key + kept, forgotten=False).filter(
+        pl.col("doc_key") != first_key + pl.col("position")
     )
-    repeated = []
-    for source in candidates:
-        if options.replace and source["path"] == staged.source.name:
-            repeated.append(source)
-        elif run.store.value("load/is_repeat.sql", **source):
-            if not (options.replace or options.append):
-                raise UserError(
-                    f"{staged.source.name} mostly repeats {source['path']}, as run "
-                    f"{source['run']} loaded it, and its rows have no ids to be known by.\n"
-                    "Give --replace if it takes that file's place, or --append if its rows are "
-                    "further documents."
-                )
-            repeated.append(source)
-    return repeated
+    return pl.concat([skipped, copies.join(skipped, on="position", how="anti")])
 
 
-def _update(run: Run, staged: Staged, options: LoadOptions) -> int:
-    """Retire the documents whose id has come with another text."""
-    changed, labelled, example = run.store.frame("load/changed_texts.sql").row(0)
-    if not options.update and (labelled or changed > MAX_CHANGED_SHARE * staged.rows):
+def _edited_keys(
+    store: Database, staged: Staged, options: LoadOptions, edits: pl.DataFrame
+) -> pl.Series:
+    if edits.is_empty():
+        return edits["doc_key"]
+    batches = staged.documents.batches("position", "line", "doc_id")
+    rows = pl.concat(batch.join(edits, on="position") for batch in batches)
+    stored = store.frame(statement("load/versions"), wanted=edits.select("doc_key"))
+    # So far only the ids' hashes were compared, and nothing is retired on those alone.
+    edited = rows.join(stored, on=["doc_key", "doc_id"]).unique("doc_key")
+    labelled = edited["label"].count()
+    if not options.update and (labelled or len(edited) > MAX_EDITED_SHARE * staged.rows):
         raise UserError(
-            f"In {staged.source.name}, {changed:,} of {staged.rows:,} rows have a known id with "
-            f"another text, as on line {example}; {labelled:,} of those documents are labelled.\n"
-            "Give --update if the texts were edited, "
-            'or --id "" if the ids are used again each time.'
+            f"In {staged.source.name}, {len(edited):,} of {staged.rows:,} rows have a known id "
+            f"with another text, as on line {min(edited['line'])}; {labelled:,} of those "
+            f"documents are labelled.\nGive {option('update', True)} if the texts were edited, "
+            f"or {option('id', '')} if the ids are used again each time."
         )
-    run.execute("load/retire_changed.sql")
-    return int(changed)
-
-
-def main_split(staged: Staged) -> str:
-    return max(staged.splits, default="new")
+    return edited["doc_key"]

@@ -1,26 +1,34 @@
 """Loads files into a task."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 
 import polars as pl
 
-from pipeline.load import identity
-from pipeline.load.memory import recall
+from pipeline.leftovers import temporary_folder
+from pipeline.load import rejects
+from pipeline.load.expectation import expectation_of
+from pipeline.load.identity import Identity, identify, reading_of
 from pipeline.load.options import LoadOptions
-from pipeline.load.staging import Staged, case_twins, first_rejects, stage
-from pipeline.read.columns import Columns, Expectation
-from pipeline.read.sources import expand, open_source
+from pipeline.load.spool import Spool
+from pipeline.load.staging import Staged, stage
+from pipeline.load.storing import fill_in_labels, store_documents
+from pipeline.read.columns import Expectation
+from pipeline.read.sources import Input, expand, open_source
 from pipeline.read.table import Reading, describe
+from pipeline.summary import Summary
 from warehouse.errors import UserError
+from warehouse.folder import Folder
 from warehouse.runs import Run
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
+from warehouse.wording import command, option
 
 
 @dataclass(frozen=True)
-class Loaded:
+class Loaded(Summary):
     """What was understood of a file, and what became of its rows."""
 
     source: str
@@ -28,6 +36,7 @@ class Loaded:
     text: list[str]
     label: str | None
     id: str | None
+    time: str | None
     splits: list[str]
     classes: int
     # The next four add up to this. Blank lines are not rows.
@@ -46,150 +55,181 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Load(Summary):
+    """What became of the rows of all the files."""
+
+    task: str
+    loaded: int
+    known: int
+    rejected: int
+    forgotten: int
+    files: list[Loaded]
+
+
+@dataclass(frozen=True)
+class RowKeys:
     """Ties a scored file's rows to their documents. Row n has key `first_key + n` if it is new."""
 
     first_key: int
-    # Position and doc_key of the rows that did not become documents. A forgotten one has no key.
-    settled: pl.DataFrame
-    copies: list[Path]
+    # Position and doc_key of the rows that did not become documents.
+    skipped: pl.DataFrame
+    originals: Spool | None
+    rejected_lines: pl.Series
 
     def keys(self, start: int, rows: int) -> pl.Series:
         """The keys of some consecutive rows."""
         keys = pl.int_range(start, start + rows, eager=True) + self.first_key
-        known = self.settled.filter(pl.col("position").is_between(start, start + rows, "left"))
+        known = self.skipped.filter(pl.col("position").is_between(start, start + rows, "left"))
         return keys.scatter(known["position"] - start, known["doc_key"])
 
 
 def load(
-    warehouse: Warehouse,
-    task: str,
-    paths: list[Path],
-    options: LoadOptions,
-    *,
-    dry_run: bool = False,
-) -> list[Loaded]:
+    store: Store, task: str, inputs: list[Input], options: LoadOptions, *, dry_run: bool = False
+) -> Load:
     """Load every file, or none of them."""
     if not task.strip():
         raise UserError("A task needs a name.")
-    if dry_run and not warehouse.folder.store.exists():
-        with TemporaryDirectory() as empty:
-            nowhere = replace(warehouse, folder=warehouse.folder.at(Path(empty)))
+    if dry_run and not store.folder.store.exists():
+        with temporary_folder() as empty:
+            nowhere = replace(store, folder=Folder.at(empty))
             with nowhere.writer("load", create=True):
                 pass
-            return load(nowhere, task, paths, options, dry_run=True)
-    files = [file for path in paths for file in expand(path, options.read.format)]
-    with warehouse.writer("load", create=True) as writer:
-        start = writer.rehearsal if dry_run else writer.run
-        with start("load", task) as run:
-            scratch = warehouse.folder.scratch
-            return [load_file(run, file, options, scratch, sample=dry_run)[0] for file in files]
+            return load(nowhere, task, inputs, options, dry_run=True)
+    files = [file for each in inputs for file in expand(each, options.read.format)]
+    with store.writer("load", create=True) as writer:
+        begin = writer.rehearsal if dry_run else writer.run
+        with begin(store.start("load", task)) as run:
+            scratch = store.folder.scratch
+            loaded = [load_file(run, task, f, options, scratch, sample=dry_run)[0] for f in files]
+    totals = {name: run.counts[name] for name in ("loaded", "known", "rejected", "forgotten")}
+    return Load(task, **totals, files=loaded)
 
 
 def load_file(
     run: Run,
-    path: Path,
+    task: str,
+    file: Input,
     options: LoadOptions,
     scratch: Path,
     *,
     keep_rows: bool = False,
     sample: bool = False,
-) -> tuple[Loaded, Delivery]:
-    assert run.task
-    store, scratch = run.store, Path(mkdtemp(dir=scratch))
-    expected = recall(store, run.task, options)
-    size = path.stat().st_size if path.is_file() else None
-    source = open_source(path, scratch)
+) -> tuple[Loaded, RowKeys]:
+    expected = expectation_of(run.store, task, options)
+    source = open_source(file, scratch)
     run.inputs[source.name] = source.checksum
-    staged = stage(store, source, options, expected, scratch if keep_rows else None)
-    if size is not None and size != path.stat().st_size:
-        raise UserError(f"{source.name} changed while it was read. Try again when it is finished.")
+    staged = stage(source, options, expected, keep_rows)
+    source.refuse_if_changed()
 
-    source_id, first_key = store.frame("load/next_keys.sql").row(0)
-    reading = _reading(staged)
-    found = identity.resolve(run, staged, options, reading, first_key)
+    source_id, first_key = run.store.frame(statement("load/next_keys")).row(0)
+    identity = identify(run.store, task, staged, options, first_key)
+    store_documents(run, task, staged, identity, source_id, first_key)
+    other_labels = fill_in_labels(run, task, staged, identity)
+    rejected = rejects.without_forgotten(run.store, task, staged.rejects)
+    if not _has_stored_rejects(run, task, staged):
+        run.append("rejected_rows", rejected, task=task, source_id=source_id)
+    forgotten = int(identity.skipped["forgotten"].sum())
     counts = {
-        "loaded": staged.rows - found.known - found.forgotten,
-        "known": found.known,
-        "rejected": staged.rejected,
-        "forgotten": found.forgotten,
+        "loaded": staged.rows - len(identity.skipped),
+        "known": len(identity.skipped) - forgotten,
+        "rejected": len(rejected),
+        "forgotten": forgotten + len(staged.rejects) - len(rejected),
     }
-    keys = {"source_id": source_id, "first_key": first_key}
-    for step in ("insert_documents", "insert_labels", "insert_superseded", "insert_rejects"):
-        run.execute(f"load/{step}.sql", checksum=staged.source.checksum, **keys)
+    run.counts.update(counts)
     run.add(
         "sources",
-        task=run.task,
+        task=task,
+        source_id=source_id,
         command="score" if options.nightly else "load",
         path=source.name,
         sheet=staged.table.reading.get("sheet"),
         checksum=staged.source.checksum,
-        reading=reading,
+        reading=reading_of(staged),
         choices=_choices(staged, options, expected),
         label_separator=staged.label_separator,
         labels=sorted(staged.labels),
         extra_columns=list(staged.extra_columns),
-        split=identity.main_split(staged),
+        split=staged.split,
         has_ids=bool(staged.columns.id),
+        first_key=first_key,
         last_key=first_key + staged.rows - 1,
-        **keys,
         **counts,
     )
-    run.count(counts)
+    notes = [f"Rejected: {fault}." for fault in rejects.first_faults(rejected)]
     loaded = Loaded(
         source=source.name,
         reading=staged.table.reading,
         text=staged.columns.text,
         label=staged.columns.label,
         id=staged.columns.id,
+        time=staged.columns.time or None,
         splits=sorted(staged.splits),
         classes=len(staged.labels),
-        rows=staged.rows + staged.rejected,
+        rows=staged.rows + len(staged.rejects),
         blank_lines=staged.blank,
-        notes=[f"Rejected: {fault}." for fault in first_rejects(store)]
-        + _notes(staged, found, expected),
-        sample=store.frame("load/sample.sql") if sample else None,
+        notes=notes + _notes(staged, options, expected, identity, other_labels),
+        sample=_sample(staged) if sample else None,
         **counts,
     )
-    wanted = "select position, doc_key from settled where $nightly"
-    settled = store.frame(wanted, nightly=options.nightly)
-    store.execute("drop table incoming")
-    return loaded, Delivery(first_key, settled, staged.copies)
+    staged.documents.clear()
+    return loaded, RowKeys(first_key, identity.skipped, staged.originals, staged.rejects["line"])
 
 
-def _reading(staged: Staged) -> str:
-    """How the file was understood. The same content, understood otherwise, supersedes itself."""
-    columns = {"text": staged.columns.text, "label": staged.columns.label, "id": staged.columns.id}
-    reading = {**staged.table.reading, **columns, "splits": sorted(staged.splits)}
-    return json.dumps(reading, ensure_ascii=False)
+def _has_stored_rejects(run: Run, task: str, staged: Staged) -> bool:
+    """A file that comes again adds no rejects."""
+    query = "from record.sources where task = $task and checksum = $checksum and rejected > 0"
+    return bool(
+        len(staged.rejects) and run.store.value(query, task=task, checksum=staged.source.checksum)
+    )
+
+
+def _sample(staged: Staged) -> pl.DataFrame:
+    first = next(filter(len, staged.documents.batches())).head(5)
+    times = ["created_at"] if staged.columns.time else []
+    return first.select("line", "doc_id", pl.col("text").str.head(200), "label", "split", *times)
 
 
 def _choices(staged: Staged, options: LoadOptions, expected: Expectation) -> str | None:
     """What the task remembers for its next file, including a wish for no label."""
     if not staged.table.named or not staged.rows:
         return None
-    columns: Columns = staged.columns
+    columns = staged.columns
     if not columns.label:
-        columns = replace(
-            columns, label="" if options.read.label == "" else expected.remembered.label
-        )
+        label = "" if options.read.label == "" else expected.remembered.label
+        columns = replace(columns, label=label)
     return json.dumps(asdict(columns), ensure_ascii=False)
 
 
-def _notes(staged: Staged, found: identity.Identity, expected: Expectation) -> list[str]:
-    notes = [
-        f"These labels differ only in letter case, and count as different: {', '.join(twins)}."
-        for twins in case_twins(staged.labels | expected.labels)
-        if staged.labels.intersection(twins)
+def _notes(
+    staged: Staged,
+    options: LoadOptions,
+    expected: Expectation,
+    identity: Identity,
+    other_labels: int,
+) -> list[str]:
+    notes = staged.table.notes + [
+        f"These labels differ only in letter case, and count as different: {', '.join(labels)}."
+        for labels in _alike_but_for_case(staged.labels | expected.labels)
+        if staged.labels.intersection(labels)
     ]
+    if len(identity.replaced):
+        notes.append(
+            f"It takes the place of {identity.replaced_files[-1]}. "
+            f"Documents that it supersedes: {len(identity.replaced):,}."
+        )
+    elif options.replace and not identity.is_repeat:
+        notes.append(f"{option('replace', True)} found no earlier file for it to replace.")
     counted = {
         "Empty texts, which are kept and not trained on": staged.empty_texts,
-        "Documents of an earlier load that this one supersedes": found.replaced,
-        "Known ids with a new text": found.updated,
-        "Known documents with another label, which only `label` changes": found.other_labels,
+        f'Rows with no date that could be read in "{staged.columns.time}"': staged.undated,
+        "Known ids with a new text": len(identity.edited),
+        f"Known documents with another label, which only {command('label')} changes": other_labels,
     }
-    return (
-        staged.table.notes
-        + notes
-        + [f"{what}: {count:,}." for what, count in counted.items() if count]
-    )
+    return notes + [f"{what}: {count:,}." for what, count in counted.items() if count]
+
+
+def _alike_but_for_case(labels: set[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label in sorted(labels):
+        groups[label.casefold()].append(label)
+    return [group for group in groups.values() if len(group) > 1]

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pipeline.read.options import ReadOptions
+from warehouse.errors import UsageError
+from warehouse.wording import option
 
 
 class Split(StrEnum):
@@ -21,3 +23,9 @@ class LoadOptions:
     update: bool = False
     # Whether the file was given to `score`.
     nightly: bool = False
+
+    def __post_init__(self) -> None:
+        if self.replace and self.append:
+            raise UsageError(
+                f"Give {option('replace', True)} or {option('append', True)}, not both."
+            )

@@ -1,7 +1,7 @@
-"""Reads one file into the temporary tables `incoming` and `incoming_rejects`, and checks it."""
+"""Reads one file into documents and rejects, and checks it. Nothing here touches the warehouse."""
 
+import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -10,19 +10,23 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.batches import read_ahead
+from pipeline.load import rejects
 from pipeline.load.documents import DocumentMaker, short_checksum
 from pipeline.load.options import LoadOptions
+from pipeline.load.spool import Spool
+from pipeline.models.labels import Labels
 from pipeline.progress import progress
 from pipeline.read.columns import ColumnChooser, Columns, Expectation
-from pipeline.read.decoding import UNDECODED
 from pipeline.read.formats import open_table
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table, describe
-from warehouse.database import Database
+from pipeline.read.times import find_day_order
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 MAX_CLASSES = 10_000
-_MAX_RAW_CHARACTERS = 100_000
+_DOCUMENTS_IN_MEMORY = 150_000_000
+_SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -33,39 +37,59 @@ class Staged:
     table: Table
     columns: Columns
     label_separator: str | None
+    # Each has its `position` among them, counting from 0.
+    documents: Spool
+    # The same rows as they came, where an output is to repeat them.
+    originals: Spool | None
+    rejects: pl.DataFrame = field(default_factory=pl.DataFrame)
     rows: int = 0
-    rejected: int = 0
     blank: int = 0
     empty_texts: int = 0
+    undated: int = 0
     labels: set[str] = field(default_factory=set)
     extra_columns: dict[str, None] = field(default_factory=dict)
     splits: set[str] = field(default_factory=set)
-    # The rows as they came, in order, where an output file is to repeat them.
-    copies: list[Path] = field(default_factory=list)
+    # The first rows of the columns that are neither text, label nor id.
+    others: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether a row keeps its id from file to file, as a folder's files do too."""
+        return bool(self.columns.id) or self.table.reading["format"] == "folder"
+
+    @property
+    def split(self) -> str:
+        """A file with labelled and unlabelled rows counts as `train`."""
+        return max(self.splits, default="new")
 
 
-def stage(
-    store: Database,
-    source: Source,
-    options: LoadOptions,
-    expected: Expectation,
-    copy_to: Path | None,
-) -> Staged:
+def stage(source: Source, options: LoadOptions, expected: Expectation, keep_rows: bool) -> Staged:
     source, table = open_table(source, replace(options.read, familiar=expected.familiar_names))
     batches, columns = _choose_columns(source, table, options, expected)
-    staged = Staged(source, table, columns, expected.label_separator)
+    in_memory = table.reading["format"] == "frame"
+    staged = Staged(
+        source,
+        table,
+        columns,
+        expected.label_separator,
+        Spool(source.scratch, math.inf if in_memory else _DOCUMENTS_IN_MEMORY),
+        Spool(source.scratch, math.inf if in_memory else 0) if keep_rows else None,
+    )
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
-    maker = DocumentMaker(source.name, columns, options.split, expected.label_separator, prefix)
-    store.execute("load/start_incoming.sql")
+    maker = DocumentMaker(
+        source.name, table.reading, columns, options.split, expected.label_separator, prefix
+    )
+    rejected = []
     with progress(f"Reading {Path(source.name).name}") as advance:
         for batch, documents in read_ahead(map(maker.make, batches)):
-            if copy_to:
-                staged.copies.append(copy_to / f"{staged.rows}.arrow")
-                batch.rows.write_ipc(staged.copies[-1], compression="lz4")
+            if staged.others.is_empty():
+                staged.others = batch.rows.head(_SAMPLE_ROWS)[maker.other_columns(batch)]
             staged.extra_columns |= dict.fromkeys(maker.extra_columns(batch))
-            _add(store, staged, batch, documents)
+            rejected.append(rejects.as_stored(batch.rejects))
+            _add(staged, batch, documents)
             advance(len(documents))
-    _refuse_if_misread(store, staged, options)
+    staged.rejects = pl.concat(rejected)
+    _refuse_if_misread(staged, options)
     return staged
 
 
@@ -91,9 +115,13 @@ def _choose_columns(
         _refuse_if_header_is_lost(source, rows, expected)
     if expected.labelled and not columns.label:
         raise UserError(
-            f"{source.name} has no column that looks like a label, and --split {options.split} "
-            f"needs one. It has: {', '.join(rows.columns)}.\nChoose one with --label."
+            f"{source.name} has no column that looks like a label, and "
+            f"{option('split', str(options.split))} needs one. It has: {', '.join(rows.columns)}.\n"
+            f"Choose one with {option('label')}."
         )
+    if columns.time and options.read.day_first is None:
+        day_first = find_day_order(source.name, rows[columns.time], columns.day_first)
+        columns = replace(columns, day_first=day_first)
     return batches, columns
 
 
@@ -102,64 +130,60 @@ def _refuse_if_header_is_lost(source: Source, rows: pl.DataFrame, expected: Expe
     if rows.width > 1 or rows.to_series()[1:].str.contains(r"\p{L}").mean() == 0:
         raise UserError(
             f'{source.name} has no column called "{expected.remembered.text[0]}", which this '
-            "task's earlier files had.\nChoose one with --text, or give --no-header."
+            f"task's earlier files had.\nChoose one with {option('text')}, "
+            f"or give {option('header', False)}."
         )
 
 
-def _add(store: Database, staged: Staged, batch: Batch, documents: pl.DataFrame) -> None:
-    numbered = documents.with_row_index("position", staged.rows)
-    store.execute("insert into incoming by name from documents_read", documents_read=numbered)
-    if len(batch.rejects):
-        raw = pl.col("raw").str.head(_MAX_RAW_CHARACTERS).str.replace_all(UNDECODED, r"\x")
-        rejects = batch.rejects.with_columns(raw)
-        store.execute("insert into incoming_rejects by name from unread", unread=rejects)
+def _add(staged: Staged, batch: Batch, documents: pl.DataFrame) -> None:
+    positions = pl.int_range(staged.rows, staged.rows + len(documents), eager=True)
+    staged.documents.append(documents.with_columns(position=positions))
+    if staged.originals:
+        staged.originals.append(batch.rows)
     staged.rows += len(documents)
-    staged.rejected += len(batch.rejects)
     staged.blank += batch.blank
     staged.empty_texts += int((documents["text_bytes"] == 0).sum())
+    if staged.columns.time:
+        staged.undated += documents["created_at"].null_count()
     staged.splits.update(documents["split"].unique())
-    for label in documents["label"].drop_nulls().unique():
-        staged.labels.update(
-            label.split(staged.label_separator) if staged.label_separator else [label]
-        )
+    staged.labels.update(Labels.found_in(documents["label"], staged.label_separator).names)
     if len(staged.labels) > MAX_CLASSES:
         raise UserError(
             f'In {staged.source.name}, "{staged.columns.label}" has more than {MAX_CLASSES:,} '
-            "different values, so it is probably not the label.\nChoose another with --label."
+            "different values, so it is probably not the label.\n"
+            f"Choose another with {option('label')}."
         )
 
 
-def _refuse_if_misread(store: Database, staged: Staged, options: LoadOptions) -> None:
-    name, total = staged.source.name, staged.rows + staged.rejected
-    if (staged.rejected > 10 and staged.rejected > 0.05 * total) or 0 < staged.rejected == total:
-        reading = describe(staged.table.reading)
+def _refuse_if_misread(staged: Staged, options: LoadOptions) -> None:
+    name, rejected = staged.source.name, len(staged.rejects)
+    total = staged.rows + rejected
+    if (rejected > 10 and rejected > 0.05 * total) or 0 < rejected == total:
+        ways = [option("encoding"), option("separator"), option("quotes", False), option("format")]
         raise UserError(
-            f"{staged.rejected:,} of the {total:,} rows of {name} could not be read, so it was "
-            f"probably misread, and nothing was stored. It was read as: {reading}.\n"
-            + "".join(f"  {fault}\n" for fault in first_rejects(store))
-            + "Mend the file, or set --encoding, --separator, --no-quotes or --format."
+            f"{rejected:,} of the {total:,} rows of {name} could not be read, so it was probably "
+            f"misread, and nothing was stored. It was read as: {describe(staged.table.reading)}.\n"
+            + "".join(f"  {fault}\n" for fault in rejects.first_faults(staged.rejects))
+            + f"Mend the file, or give one of: {', '.join(ways)}."
         )
     if not total and not options.nightly:
         raise UserError(f"{name} has no rows.")
+    if options.read.time and 0 < staged.undated == staged.rows:
+        raise UserError(
+            f'In {name}, "{staged.columns.time}" has no date that could be read, such as '
+            f"2027-03-01 14:00.\nChoose another column with {option('time')}."
+        )
     if options.read.multi_label is None and not staged.label_separator:
-        for separator in ",;|":
-            parts = (re.split(rf"\s*\{separator}\s*", label) for label in staged.labels)
-            joined = [separator.join(p) for p in parts if len(p) > 1 and staged.labels >= set(p)]
-            if len(joined) > 1:
-                raise UserError(
-                    f'{name} has labels such as "{min(joined)}" that join other labels.\nLoad it '
-                    f"with --multi-label '{separator}', or keep them whole with --multi-label ''."
-                )
+        _refuse_joined_labels(name, staged.labels)
 
 
-def first_rejects(store: Database) -> list[str]:
-    rejects = store.rows("select member, line, reason from incoming_rejects order by all limit 3")
-    return [f"{row['member'] or 'line ' + str(row['line'])} {row['reason']}" for row in rejects]
-
-
-def case_twins(labels: set[str]) -> list[list[str]]:
-    """Groups of labels that differ only in letter case."""
-    groups = defaultdict(list)
-    for label in sorted(labels):
-        groups[label.casefold()].append(label)
-    return [group for group in groups.values() if len(group) > 1]
+def _refuse_joined_labels(name: str, labels: set[str]) -> None:
+    for separator in ",;|":
+        parts = (re.split(rf"\s*\{separator}\s*", label) for label in labels)
+        joined = [separator.join(p) for p in parts if len(p) > 1 and labels >= set(p)]
+        if len(joined) > 1:
+            raise UserError(
+                f'{name} has labels such as "{min(joined)}" that join other labels.\n'
+                f"Load it with {option('multi_label', separator)}, "
+                f"or keep them whole with {option('multi_label', '')}."
+            )

@@ -8,10 +8,12 @@ from msgspec import Meta
 from scipy.sparse import csr_matrix
 
 from pipeline.batches import CORES
-from pipeline.features.bag import Bag, Floats
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores, pack, unpack
+from pipeline.models.kind import Files, Kind, needs_softmax, pack, unpack
 from pipeline.settings import Frozen, Positive, Rate, Settings
 
 
@@ -27,21 +29,22 @@ class Boosting(Kind):
     multi_label = True
     uses_all_cores = True
 
-    def __init__(self, booster: Any, ceilings: Floats) -> None:
-        self.booster, self.ceilings = booster, ceilings
+    vocabulary: Vocabulary
+
+    def __init__(self, booster: Any, ceilings: Floats, vocabulary: Vocabulary) -> None:
+        self.booster, self.ceilings, self.vocabulary = booster, ceilings, vocabulary
 
     @classmethod
-    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
+    def fit(cls, examples: Examples) -> Self:
         import xgboost
 
+        settings, vocabulary = examples.settings, examples.fit_vocabulary()
         options, classes = cls.options(settings), len(examples.labels)
-        binary = examples.labels.separator or classes == 2
+        objective: dict[str, Any] = {"objective": "binary:logistic"}
+        if needs_softmax(examples):
+            objective = {"objective": "multi:softprob", "num_class": classes}
         parameters = {
-            **(
-                {"objective": "binary:logistic"}
-                if binary
-                else {"objective": "multi:softprob", "num_class": classes}
-            ),
+            **objective,
             "learning_rate": options.learning_rate,
             "max_depth": options.max_depth,
             "colsample_bytree": options.term_share,
@@ -53,15 +56,15 @@ class Boosting(Kind):
             "nthread": CORES,
         }
         matrix = examples.matrix(vocabulary)
-        rows = xgboost.DMatrix(
-            matrix, examples.targets, weight=examples.weights(settings.class_weight)
-        )
+        rows = xgboost.DMatrix(matrix, examples.targets, weight=examples.weights)
         # A round grows a tree for each class, so few classes need more rounds.
         rounds = options.rounds or min(max(1000 // classes, 40), 500)
-        return cls(xgboost.train(parameters, rows, rounds), matrix.max(axis=0).toarray())
+        return cls(
+            xgboost.train(parameters, rows, rounds), matrix.max(axis=0).toarray(), vocabulary
+        )
 
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        margins = self.booster.inplace_predict(self._matrix(bag), predict_type="margin")
+    def scores(self, texts: Texts) -> Scores:
+        margins = self.booster.inplace_predict(self._matrix(texts), predict_type="margin")
         return Scores(
             np.stack([-margins, margins], axis=1) if margins.ndim == 1 else margins.copy()
         )
@@ -73,18 +76,19 @@ class Boosting(Kind):
         }
 
     @classmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
         import xgboost
 
         return cls(
             xgboost.Booster(model_file=bytearray(files["booster.ubj"])),
             unpack(files["ceilings.npy"]),
+            Vocabulary(terms, settings),
         )
 
-    def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
+    def contributions(self, texts: Texts, label: int) -> tuple[Floats, float]:
         import xgboost
 
-        parts = self.booster.predict(xgboost.DMatrix(self._matrix(bag)), pred_contribs=True)[0]
+        parts = self.booster.predict(xgboost.DMatrix(self._matrix(texts)), pred_contribs=True)[0]
         parts = parts[label] if parts.ndim == 2 else parts * (1 if label else -1)
         return parts[:-1], float(parts[-1])
 
@@ -94,10 +98,10 @@ class Boosting(Kind):
             gains[int(feature[1:])] = gain
         return gains
 
-    def _matrix(self, bag: Bag) -> Any:
+    def _matrix(self, texts: Texts) -> Any:
         """A split on whether a term is there sends a weight above any seen in training the way of
         the missing ones. A very short text has such weights, so they are capped.
         """
-        matrix = csr_matrix(bag.matrix())
+        matrix = csr_matrix(texts.bag(self.vocabulary).matrix())
         matrix.data = np.minimum(matrix.data, self.ceilings[matrix.indices])
         return matrix

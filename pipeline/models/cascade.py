@@ -3,19 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated, Self
 
-import msgspec
 import numpy as np
 import polars as pl
 from msgspec import Meta
 
-from pipeline.features.bag import Bag, Floats
-from pipeline.features.vocabulary import Vocabulary
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
+from pipeline.models.decisions.decision import Scores
 from pipeline.models.encoder import Encoder, fetch_encoder
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores, pack, unpack
+from pipeline.models.kind import Files, Kind, pack, unpack
 from pipeline.models.linear import Linear
 from pipeline.settings import Rate, Settings
 from warehouse.errors import UserError
+from warehouse.wording import setting
 
 
 @dataclass
@@ -36,41 +37,42 @@ class Cascade(Kind):
     # A text goes to the encoder if its best two linear scores are closer than this.
     cutoff: float
 
+    def __post_init__(self) -> None:
+        self.vocabulary = self.linear.vocabulary
+
     @classmethod
-    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
-        options = cls.options(settings)
+    def fit(cls, examples: Examples) -> Self:
+        options, vocabulary = cls.options(examples.settings), examples.fit_vocabulary()
         encoder = fetch_encoder(options.encoder)
         if not encoder.can_read(examples.rows["text"]):
             raise UserError(
                 f"The encoder {options.encoder} cannot read the language of these texts.\n"
-                "Name a multilingual one with --set encoder=NAME_OR_FOLDER."
+                f"Name a multilingual one with {setting('encoder', 'NAME_OR_FOLDER')}."
             )
         vectors = encoder.encode_for_training(examples.rows["text"])
 
         def both(rows: np.ndarray) -> tuple[Linear, Floats]:
             part = examples.where(rows)
-            head = _fit_head(vectors[rows], part, options.head_cost, settings)
-            return Linear.fit(part, vocabulary, _for_linear(settings)), head
+            head = _fit_head(vectors[rows], part, options.head_cost)
+            return Linear.fit_on(part, vocabulary), head
 
-        held = examples.validation(5, settings.seed)
+        held = examples.validation(5)
         if held.sum() < 5:
             raise UserError("A cascade needs more training rows, to hold some out for its cut-off.")
         linear, head = both(~held)
         trial = examples.where(held)
-        first = np.vstack(
-            [linear.scores(pl.Series(), bag).values for bag in trial.bags(vocabulary)]
-        )
+        first = np.vstack(trial.features(lambda texts: linear.scores(texts).values))
         cutoff = float(np.quantile(_margins(first), options.encoded_share))
         unsure = _margins(first) <= cutoff
         mix = _best_mix(first[unsure], _apply(head, vectors[held][unsure]), trial.targets[unsure])
         linear, head = both(np.ones(len(examples), bool))
         return cls(linear, encoder, head * np.float32(mix), cutoff)
 
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        values = self.linear.scores(texts, bag).values
-        unsure = (_margins(values) <= self.cutoff) & bag.has_evidence
+    def scores(self, texts: Texts) -> Scores:
+        values = self.linear.scores(texts).values
+        unsure = (_margins(values) <= self.cutoff) & self.has_evidence(texts)
         if unsure.any():
-            values[unsure] += _apply(self.head, self.encoder.encode(texts.filter(unsure)))
+            values[unsure] += _apply(self.head, self.encoder.encode(texts.raw.filter(unsure)))
         return Scores(values, unsure.astype(np.int8))
 
     def dump(self) -> Files:
@@ -78,8 +80,8 @@ class Cascade(Kind):
         return self.linear.dump() | self.encoder.files | own
 
     @classmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
-        linear = Linear.load(files, vocabulary, settings)
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
+        linear = Linear.load(files, terms, settings)
         return cls(
             linear, Encoder(files), unpack(files["head.npy"]), float(unpack(files["cutoff.npy"])[0])
         )
@@ -91,16 +93,11 @@ class Cascade(Kind):
         return self.encoder.checksum
 
 
-def _for_linear(settings: Settings) -> Settings:
-    own = {name: settings.options[name] for name in Linear.Options.__struct_fields__}
-    return msgspec.structs.replace(settings, options=own)
-
-
-def _fit_head(vectors: Floats, examples: Examples, cost: float, settings: Settings) -> Floats:
+def _fit_head(vectors: Floats, examples: Examples, cost: float) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
     fitted = LogisticRegression(C=cost, max_iter=1000)
-    fitted.fit(vectors, examples.targets, examples.weights(settings.class_weight))
+    fitted.fit(vectors, examples.targets, examples.weights)
     head = np.vstack([fitted.coef_.T, fitted.intercept_]).astype(np.float32)
     return np.hstack([-head, head]) / np.float32(2) if head.shape[1] == 1 else head
 

@@ -114,5 +114,5 @@ def _find(name: str, places: tuple[str, ...]) -> Path:
             return folder / place
     raise UserError(
         f'The encoder "{name}" has no {places[0]} that could be read: {cause}\n'
-        "Give --set encoder= a hub name or a folder, with tokenizer.json and model.onnx."
+        "The setting encoder takes a hub name or a folder, with tokenizer.json and model.onnx."
     )

@@ -1,9 +1,9 @@
 """Labelled texts to learn from, and how some of them are held out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.batches import in_parallel, slices
-from pipeline.features.bag import Bag
+from pipeline.features.contacts import without_contacts
+from pipeline.features.counting import count_terms
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.hashing import hash_texts
+from pipeline.models.decisions import Decision
 from pipeline.models.labels import Labels
+from pipeline.settings import Settings
+from warehouse.errors import UserError
+
+Result = TypeVar("Result")
 
 NO_FOLD = -1
 _LEAST_TEMPLATES = 3
@@ -25,7 +32,8 @@ class Examples:
     # doc_key, text, label, and template: the text with its digits and links masked.
     rows: pl.DataFrame
     tokens: pl.DataFrame
-    labels: Labels
+    decision: Decision
+    settings: Settings
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -33,27 +41,45 @@ class Examples:
     def where(self, chosen: NDArray[np.bool_]) -> "Examples":
         return replace(self, rows=self.rows.filter(chosen), tokens=self.tokens.filter(chosen))
 
+    @property
+    def labels(self) -> Labels:
+        return self.decision.labels
+
     @cached_property
     def targets(self) -> NDArray[Any]:
-        """Each text's class number or, in a multi-label task, a row of flags."""
-        if self.labels.separator:
-            return np.asarray(self.labels.indicator(self.rows["label"]).toarray(), bool)
-        return np.asarray(self.labels.indicator(self.rows["label"]).indices, np.int32)
+        return self.decision.targets(self.rows["label"])
 
-    def weights(self, class_weight: str) -> NDArray[np.float64] | None:
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
         """With `balanced`, every class weighs the same, and a text weighs 1 on average."""
-        if class_weight != "balanced":
+        if self.settings.class_weight != "balanced":
             return None
         flags = self.labels.indicator(self.rows["label"])
         weights = flags @ (1 / np.maximum(flags.sum(axis=0), 1)) / flags.sum(axis=1)
         return np.asarray(weights / weights.mean())
 
-    def bags(self, vocabulary: Vocabulary) -> Iterator[Bag]:
-        parts = slices(self.rows["text"].str.len_bytes(), 500_000)
-        return in_parallel(lambda part: Bag(self.tokens[part], vocabulary), parts)
+    def fit_vocabulary(self) -> Vocabulary:
+        """No other row has a say in the terms or their weights."""
+        terms = count_terms(self.tokens, self.rows["label"], self.settings)
+        terms = without_contacts(terms, self.rows["text"], self.settings)
+        if terms.is_empty():
+            raise UserError(
+                "No term is left of the training texts.\n"
+                "Lower min_documents, or remove less with stop_words, digits and punctuation."
+            )
+        return Vocabulary(terms, self.settings)
+
+    def batches(self, batch_bytes: int = 500_000) -> Iterator[Texts]:
+        for part in slices(self.rows["text"].str.len_bytes(), batch_bytes):
+            yield Texts(self.rows["text"][part], self.settings, self.tokens[part])
+
+    def features(self, of_batch: Callable[[Texts], Result]) -> list[Result]:
+        return list(in_parallel(of_batch, self.batches()))
 
     def matrix(self, vocabulary: Vocabulary) -> Any:
-        return sparse.vstack(list(in_parallel(Bag.matrix, self.bags(vocabulary))), format="csr")
+        return sparse.vstack(
+            self.features(lambda texts: texts.bag(vocabulary).matrix()), format="csr"
+        )
 
     def folds(self, count: int, seed: int = 0) -> NDArray[np.int64]:
         """Each row's fold, by a hash of its template: copies stay together, and a row keeps its
@@ -70,6 +96,6 @@ class Examples:
         folds[whole.to_numpy()] = NO_FOLD
         return folds
 
-    def validation(self, one_in: int, seed: int) -> NDArray[np.bool_]:
+    def validation(self, one_in: int) -> NDArray[np.bool_]:
         """Rows that a kind may keep from its own fit, to steer it. They may be none."""
-        return np.asarray(self.folds(one_in, seed + 1_000_003) == 0)
+        return np.asarray(self.folds(one_in, self.settings.seed + 1_000_003) == 0)

@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 
 from pipeline.batches import CORES
-from pipeline.features.bag import Bag, Floats
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores
+from pipeline.models.kind import Files, Kind
 from pipeline.settings import Frozen, Positive, Settings
 
 
@@ -22,13 +24,16 @@ class Forest(Kind):
     defaults = {"weighting": "counts", "subwords": 0, "min_documents": 2, "select_terms": 5000}
     grid = {"min_leaf": [1, 2], "ngrams": [1, 2], "class_weight": ["none", "balanced"]}
 
-    def __init__(self, forest: Any) -> None:
-        self.forest = forest
+    vocabulary: Vocabulary
+
+    def __init__(self, forest: Any, vocabulary: Vocabulary) -> None:
+        self.forest, self.vocabulary = forest, vocabulary
 
     @classmethod
-    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
+    def fit(cls, examples: Examples) -> Self:
         from sklearn.ensemble import RandomForestClassifier
 
+        settings, vocabulary = examples.settings, examples.fit_vocabulary()
         options = cls.options(settings)
         forest = RandomForestClassifier(
             options.trees,
@@ -39,14 +44,13 @@ class Forest(Kind):
             random_state=settings.seed,
             n_jobs=CORES,
         )
-        forest.fit(
-            examples.matrix(vocabulary), examples.targets, examples.weights(settings.class_weight)
-        )
+        forest.fit(examples.matrix(vocabulary), examples.targets, examples.weights)
         # Batches run side by side already, and one thread adds the trees in one order.
-        return cls(forest.set_params(n_jobs=1))
+        return cls(forest.set_params(n_jobs=1), vocabulary)
 
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        return Scores(np.log(self.forest.predict_proba(bag.matrix()) + 0.001).astype(np.float32))
+    def scores(self, texts: Texts) -> Scores:
+        votes = self.forest.predict_proba(texts.bag(self.vocabulary).matrix())
+        return Scores(np.log(votes + 0.001).astype(np.float32))
 
     def dump(self) -> Files:
         from zipfile import ZIP_DEFLATED
@@ -56,10 +60,24 @@ class Forest(Kind):
         return {"forest.skops": io.dumps(self.forest, compression=ZIP_DEFLATED, compresslevel=1)}
 
     @classmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
         from skops import io
 
-        return cls(io.loads(files["forest.skops"], trusted=["sklearn.tree._tree.Tree"]))
+        forest = io.loads(files["forest.skops"], trusted=["sklearn.tree._tree.Tree"])
+        if not all(_is_sound(each.tree_, len(terms)) for each in forest.estimators_):
+            raise ValueError("a tree leads outside its nodes or its terms")
+        return cls(forest, Vocabulary(terms, settings))
 
     def importance(self) -> Floats:
         return np.asarray(self.forest.feature_importances_[:, None], np.float32)
+
+
+def _is_sound(tree: Any, terms: int) -> bool:
+    """scikit-learn follows these numbers unchecked, so a wrong one would crash the process."""
+    if not 0 < tree.node_count == tree.capacity or tree.n_features != terms:
+        return False
+    splits = np.flatnonzero(tree.children_left != -1)
+    children = np.stack([tree.children_left[splits], tree.children_right[splits]])
+    features = tree.feature[splits]
+    leads_on = (splits < children) & (children < tree.node_count)
+    return bool(leads_on.all() and ((features >= 0) & (features < terms)).all())

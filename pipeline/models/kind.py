@@ -4,28 +4,23 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.features.bag import Bag, Floats
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.decisions.decision import Scores
 from pipeline.settings import Frozen, Settings
 
 if TYPE_CHECKING:
     from pipeline.models.examples import Examples
 
 Files = dict[str, bytes]
-
-
-class Scores(NamedTuple):
-    # A row a text and a column a class. Higher is likelier, on a scale like that of log-odds.
-    values: Floats
-    # For a kind with several stages, the number of the one that answered each text.
-    stages: NDArray[np.int8] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,10 @@ class Epoch:
 
 
 class Kind(ABC):
-    """A kind's module imports its heavy library only inside the methods that use it."""
+    """A kind takes what it needs from `Examples` and `Texts`: bags, sequences or plain text.
+
+    Its module imports its heavy library only inside the methods that use it.
+    """
 
     # The settings that only this kind has.
     Options: ClassVar[type[Frozen]] = Frozen
@@ -55,14 +53,16 @@ class Kind(ABC):
     # Whether its library spreads one batch over the cores, so that batches should take turns.
     uses_all_cores: ClassVar[bool] = False
 
+    # The terms that it reads, if it reads any. They are stored beside its files.
+    vocabulary: Vocabulary | None = None
     epochs: tuple[Epoch, ...] = ()
 
     @classmethod
     @abstractmethod
-    def fit(cls, examples: "Examples", vocabulary: Vocabulary, settings: Settings) -> Self: ...
+    def fit(cls, examples: "Examples") -> Self: ...
 
     @abstractmethod
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
+    def scores(self, texts: Texts) -> Scores:
         """A text's scores must not depend on the other texts."""
 
     @abstractmethod
@@ -71,9 +71,22 @@ class Kind(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self: ...
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self: ...
 
-    def contributions(self, bag: Bag, label: int) -> tuple[Floats, float] | None:
+    def has_evidence(self, texts: Texts) -> NDArray[np.bool_]:
+        """Which texts it can say anything about."""
+        if self.vocabulary is None:
+            return texts.raw.str.contains(r"\S").to_numpy()
+        return texts.bag(self.vocabulary).has_evidence
+
+    def ngram_counts(self, texts: Texts) -> tuple[int, int]:
+        """How many n-grams the texts have, and how many of those it knows, for watching drift."""
+        if self.vocabulary is None:
+            return 0, 0
+        matches = texts.matches(self.vocabulary)
+        return matches.ngrams, matches.known_ngrams
+
+    def contributions(self, texts: Texts, label: int) -> tuple[Floats, float] | None:
         """For one text, each term's exact part of the label's score, and the bias."""
         return None
 
@@ -87,7 +100,23 @@ class Kind(ABC):
 
     @classmethod
     def options(cls, settings: Settings) -> Any:
-        return msgspec.convert(settings.options, cls.Options)
+        own = {
+            name: settings.options[name]
+            for name in cls.Options.__struct_fields__
+            if name in settings.options
+        }
+        return msgspec.convert(own, cls.Options)
+
+
+def outputs_needed(examples: "Examples") -> int:
+    """One output tells two competing classes apart."""
+    classes = len(examples.labels)
+    return 1 if classes == 2 and examples.decision.is_exclusive else classes
+
+
+def needs_softmax(examples: "Examples") -> bool:
+    """Otherwise each output answers a question of yes or no."""
+    return examples.decision.is_exclusive and len(examples.labels) > 2
 
 
 def pack(array: NDArray[Any]) -> bytes:

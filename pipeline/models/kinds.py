@@ -21,5 +21,5 @@ def kind_named(name: str) -> type[Kind]:
     if name not in KINDS:
         raise UserError(f'There is no model kind "{name}". The kinds are: {", ".join(KINDS)}.')
     module, kind = KINDS[name].split(".")
-    found: type[Kind] = getattr(import_module(f"pipeline.models.{module}"), kind)
+    found: type[Kind] = getattr(import_module(f".{module}", __package__), kind)
     return found

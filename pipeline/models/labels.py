@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 
 
 @dataclass(frozen=True)
 class Labels:
     # Sorted, so that joining them in this order gives the stored form of a set of labels.
-    names: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    # What stands between a document's labels, or None if it has only one.
     separator: str | None = None
 
     @classmethod
@@ -33,20 +32,10 @@ class Labels:
 
     def indicator(self, values: pl.Series) -> Any:
         """A sparse row of ones for each value. A null or an unknown label sets none."""
+        from scipy import sparse  # Loading needs the rest of this class, and should start quickly.
+
         pairs = self.lists(values).to_frame("label").with_row_index().explode("label")
-        pairs = pairs.with_columns(
-            pl.col("label").cast(pl.Enum(self.names), strict=False)
-        ).drop_nulls()
+        known = pl.col("label").cast(pl.Enum(self.names), strict=False)
+        pairs = pairs.with_columns(known).drop_nulls()
         places = (pairs["index"].to_numpy(), pairs["label"].to_physical().to_numpy())
         return sparse.csr_array((np.ones(len(pairs)), places), shape=(len(values), len(self)))
-
-    def spell(self, choices: NDArray[Any]) -> pl.Series:
-        """From class numbers or, in a multi-label task, rows of flags with at least one set."""
-        names = pl.Series(self.names, dtype=pl.String)
-        if not self.separator:
-            return names.gather(choices)
-        rows, classes = np.nonzero(choices)
-        pairs = pl.DataFrame({"row": rows, "label": names.gather(classes)})
-        return pairs.group_by("row", maintain_order=True).agg(
-            pl.col("label").str.join(self.separator)
-        )["label"]

@@ -1,5 +1,6 @@
 """The kinds that are one matrix of weights. They differ only in how they learn it."""
 
+import threading
 import warnings
 from abc import abstractmethod
 from typing import Annotated, Any, Self
@@ -9,34 +10,47 @@ import polars as pl
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pipeline.features.bag import Bag, Floats
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores, pack, unpack
+from pipeline.models.kind import Files, Kind, needs_softmax, pack, unpack
 from pipeline.settings import Frozen, Rate, Settings
 
-Learnt = tuple[NDArray[Any], NDArray[Any]]
+Weights = tuple[NDArray[Any], NDArray[Any]]
+
+# The solvers' random state, and the filters of warnings, are shared by the whole process.
+_SOLVING = threading.Lock()
 
 
 class WeightMatrix(Kind):
+    vocabulary: Vocabulary
+
     def __init__(self, weights: NDArray[Any], bias: NDArray[Any], vocabulary: Vocabulary) -> None:
         # Half precision halves what is stored, and is far finer than the weights are certain.
         self.stored, self.bias = np.asarray(weights, np.float16, order="C"), bias.astype(np.float32)
+        self.vocabulary = vocabulary
         self.table = vocabulary.weight_table(self.stored.astype(np.float32))
 
     @classmethod
     @abstractmethod
-    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+    def learn(cls, matrix: Any, examples: Examples) -> Weights:
         """A row of weights for each term, and a bias for each class."""
 
     @classmethod
-    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*(converge|number of unique classes)")
-            return cls(*cls.learn(examples.matrix(vocabulary), examples, settings), vocabulary)
+    def fit(cls, examples: Examples) -> Self:
+        return cls.fit_on(examples, examples.fit_vocabulary())
 
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        values = bag.times(self.table)
+    @classmethod
+    def fit_on(cls, examples: Examples, vocabulary: Vocabulary) -> Self:
+        matrix = examples.matrix(vocabulary)
+        with _SOLVING, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*(converge|number of unique classes)")
+            return cls(*cls.learn(matrix, examples), vocabulary)
+
+    def scores(self, texts: Texts) -> Scores:
+        values = texts.bag(self.vocabulary).times(self.table)
         values += self.bias
         return Scores(values)
 
@@ -44,11 +58,14 @@ class WeightMatrix(Kind):
         return {"weights.npy": pack(self.stored), "bias.npy": pack(self.bias)}
 
     @classmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
-        return cls(unpack(files["weights.npy"]), unpack(files["bias.npy"]), vocabulary)
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
+        return cls(
+            unpack(files["weights.npy"]), unpack(files["bias.npy"]), Vocabulary(terms, settings)
+        )
 
-    def contributions(self, bag: Bag, label: int) -> tuple[Floats, float]:
-        return bag.matrix().toarray()[0] * self.stored[:, label], float(self.bias[label])
+    def contributions(self, texts: Texts, label: int) -> tuple[Floats, float]:
+        row = texts.bag(self.vocabulary).matrix().toarray()[0]
+        return row * self.stored[:, label], float(self.bias[label])
 
     def importance(self) -> Floats:
         return self.stored.astype(np.float32)
@@ -71,23 +88,22 @@ class Linear(WeightMatrix):
     multi_label = True
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+    def learn(cls, matrix: Any, examples: Examples) -> Weights:
         from sklearn.svm import LinearSVC
 
+        settings, is_exclusive = examples.settings, examples.decision.is_exclusive
         options = cls.options(settings)
         # Repeats lengthen the rows of long texts, and the cost is meant for rows of length 1.
         mean_square = float(matrix.data @ matrix.data) / matrix.shape[0] / len(settings.families)
         cost = options.cost / max(mean_square, 1)
+        if not is_exclusive:  # Each label's cut-off is fitted, so smoothness counts most.
+            cost /= 10
         svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=settings.seed)
-        if (
-            examples.labels.separator
-        ):  # Each label's threshold is fitted, so smoothness counts most.
-            svm.set_params(C=cost / 10)
-        weights, bias = _fit_estimator(svm, matrix, examples, settings)
+        weights, bias = _fit_estimator(svm, matrix, examples)
         share = options.bayes_share
         if share is None:
             suits = "characters" in settings.families and settings.weighting == "additive"
-            share = 0.5 if suits and not examples.labels.separator else 0
+            share = 0.5 if suits and is_exclusive else 0
         if share:
             bayes = _complement_bayes(matrix, examples)
             sample = matrix[:: max(matrix.shape[0] // 5000, 1)]
@@ -105,18 +121,18 @@ class Logistic(WeightMatrix):
     multi_label = True
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+    def learn(cls, matrix: Any, examples: Examples) -> Weights:
         from sklearn.linear_model import LogisticRegression
 
-        binary = examples.labels.separator or len(examples.labels) == 2
-        cost = cls.options(settings).cost or (
-            1 if examples.labels.separator else 4 if binary else 20
-        )
-        solver = (
-            {"solver": "liblinear", "dual": True} if binary else {"solver": "saga", "tol": 0.01}
-        )
+        settings, cost = examples.settings, 4
+        solver: dict[str, Any] = {"solver": "liblinear", "dual": True}
+        if needs_softmax(examples):
+            cost, solver = 20, {"solver": "saga", "tol": 0.01}
+        elif not examples.decision.is_exclusive:
+            cost = 1
+        cost = cls.options(settings).cost or cost
         regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
-        return _fit_estimator(regression, matrix, examples, settings)
+        return _fit_estimator(regression, matrix, examples)
 
 
 class Bayes(WeightMatrix):
@@ -126,17 +142,17 @@ class Bayes(WeightMatrix):
     grid = {"smoothing": [0.01, 0.03, 0.1, 0.3, 1]}
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
+    def learn(cls, matrix: Any, examples: Examples) -> Weights:
         from sklearn.naive_bayes import MultinomialNB
 
-        bayes = MultinomialNB(alpha=cls.options(settings).smoothing)
-        bayes.fit(matrix, examples.targets, examples.weights(settings.class_weight))
+        bayes = MultinomialNB(alpha=cls.options(examples.settings).smoothing)
+        bayes.fit(matrix, examples.targets, examples.weights)
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
 
 
-def _fit_estimator(estimator: Any, matrix: Any, examples: Examples, settings: Settings) -> Learnt:
-    row_weights = examples.weights(settings.class_weight)
-    if not examples.labels.separator:
+def _fit_estimator(estimator: Any, matrix: Any, examples: Examples) -> Weights:
+    row_weights = examples.weights
+    if examples.decision.is_exclusive:
         estimator.fit(matrix, examples.targets, row_weights)
         weights, bias = estimator.coef_.T, estimator.intercept_
         if len(examples.labels) == 2:

@@ -1,20 +1,26 @@
 """A trained model: texts in, answers out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 import polars as pl
 
-from pipeline.batches import BATCH_BYTES, CORES
-from pipeline.features.bag import Bag
-from pipeline.features.vocabulary import Vocabulary
-from pipeline.models.decision import Decision
-from pipeline.models.kind import Kind, Scores
+from pipeline.batches import BATCH_BYTES, CORES, in_parallel, slices
+from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
+from pipeline.features.vocabulary import NO_TERMS
+from pipeline.models.decisions import Calibration, Decision, decision_for
+from pipeline.models.decisions.decision import Scores
+from pipeline.models.kind import Kind
 from pipeline.models.labels import Labels
 from pipeline.models.profile import Profile
 from pipeline.settings import Frozen, Settings
-from pipeline.text.tokens import tokenize
+
+Result = TypeVar("Result")
 
 
 class Probe(Frozen, frozen=True):
@@ -28,7 +34,7 @@ class Card(Frozen, frozen=True, kw_only=True):
     settings: Settings
     labels: tuple[str, ...]
     label_separator: str | None
-    decision: Decision = Decision()
+    calibration: Calibration = msgspec.field(default=Calibration(), name="decision")
     # What its answers to held-out rows looked like: the baseline until there are real nights.
     holdout: Profile = msgspec.field(default_factory=Profile)
     holdout_accuracy: float | None = None
@@ -37,22 +43,40 @@ class Card(Frozen, frozen=True, kw_only=True):
     encoder_checksum: str | None = None
 
 
+class Wanted(NamedTuple):
+    """What to give beside the answers."""
+
+    # How many of each text's likeliest classes.
+    top: int = 0
+    tokens: bool = False
+
+
+ANSWERS_ONLY = Wanted()
+
+
 class Answered(NamedTuple):
     # predicted, confidence, status and stage. The stage is null where the first one answered.
     answers: pl.DataFrame
     profile: Profile
-    tokens: pl.DataFrame
+    # row, rank, label and probability, for the texts that have an answer.
+    top: pl.DataFrame | None = None
+    tokens: pl.DataFrame | None = None
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
-    vocabulary: Vocabulary
     classifier: Kind
 
+    @cached_property
+    def decision(self) -> Decision:
+        labels = Labels(self.card.labels, self.card.label_separator)
+        return decision_for(labels, self.card.calibration)
+
     @property
-    def labels(self) -> Labels:
-        return Labels(self.card.labels, self.card.label_separator)
+    def terms(self) -> pl.DataFrame:
+        vocabulary = self.classifier.vocabulary
+        return NO_TERMS if vocabulary is None else vocabulary.terms
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -70,25 +94,55 @@ class Model:
     def with_card(self, **changes: Any) -> "Model":
         return replace(self, card=msgspec.structs.replace(self.card, **changes))
 
-    def bag(self, texts: pl.Series) -> Bag:
-        return Bag(tokenize(texts, self.card.settings), self.vocabulary)
+    def probabilities(self, raw: pl.Series) -> Floats:
+        return self.decision.probabilities(self._scores(Texts(raw, self.card.settings)))
 
-    def scores(self, texts: pl.Series) -> Scores:
-        return self.classifier.scores(texts, self.bag(texts))
+    def answer(self, raw: pl.Series, wanted: Wanted = ANSWERS_ONLY) -> Answered:
+        texts = Texts(raw, self.card.settings)
+        scores, has_evidence = self._scores(texts), self.classifier.has_evidence(texts)
+        answers = self.decide(scores, pl.Series(has_evidence))
+        return Answered(
+            answers,
+            Profile.of(answers, *self.classifier.ngram_counts(texts)),
+            self._top(scores, has_evidence, wanted.top) if wanted.top else None,
+            texts.tokens if wanted.tokens else None,
+        )
 
-    def answer(self, texts: pl.Series) -> Answered:
-        bag = self.bag(texts)
-        answers = self.decide(self.classifier.scores(texts, bag), pl.Series(bag.has_evidence))
-        return Answered(answers, Profile.of(answers, bag.ngrams, bag.known_ngrams), bag.tokens)
+    def answer_all(self, raw: pl.Series) -> pl.DataFrame:
+        return pl.concat(self.in_batches(lambda batch: self.answer(batch).answers, raw))
+
+    def in_batches(self, work: Callable[[pl.Series], Result], raw: pl.Series) -> list[Result]:
+        """Apply a function to any number of texts, on all cores. There is at least one batch."""
+        parts = slices(raw.str.len_bytes(), self.batch_bytes // 2)
+        if len(parts) <= 1:
+            return [work(raw)]
+        return list(in_parallel(lambda part: work(raw[part]), parts, self.threads))
 
     def decide(self, scores: Scores, has_evidence: pl.Series) -> pl.DataFrame:
-        choices, confidence = self.card.decision.choose(scores)
+        predicted, confidence = self.decision.choose(scores)
         stage = pl.lit(None, pl.String)
         if scores.stages is not None:
             stage = pl.lit(pl.Series([None, *self.stages[1:]]).gather(scores.stages))
         return pl.select(
-            predicted=pl.when(has_evidence).then(self.labels.spell(choices)),
+            predicted=pl.when(has_evidence).then(predicted),
             confidence=pl.when(has_evidence).then(pl.Series(confidence)).otherwise(0),
-            status=self.card.decision.status(confidence, has_evidence.to_numpy()),
+            status=self.decision.status(confidence, has_evidence.to_numpy()),
             stage=stage,
         )
+
+    def _scores(self, texts: Texts) -> Scores:
+        if not len(texts):  # Most libraries refuse a batch with no rows.
+            return Scores(np.zeros((0, len(self.card.labels)), np.float32))
+        return self.classifier.scores(texts)
+
+    def _top(self, scores: Scores, has_evidence: np.ndarray, count: int) -> pl.DataFrame:
+        rows = np.flatnonzero(has_evidence)
+        best = np.argsort(-scores.values[rows], axis=1, kind="stable")[:, :count]
+        chances = np.take_along_axis(self.decision.probabilities(scores)[rows], best, axis=1)
+        columns = {
+            "row": np.repeat(rows, best.shape[1]),
+            "rank": np.tile(np.arange(1, best.shape[1] + 1, dtype=np.int16), len(rows)),
+            "label": pl.Series(self.card.labels, dtype=pl.String).gather(best.ravel()),
+            "probability": chances.ravel(),
+        }
+        return pl.DataFrame(columns)

@@ -1,9 +1,12 @@
 """Sets TensorFlow up, and teaches a Keras network."""
 
 import os
+import random
+import threading
 import time
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
@@ -12,11 +15,12 @@ from numpy.typing import NDArray
 
 from pipeline.features.sequences import Sequences
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Epoch
+from pipeline.models.kind import Epoch, needs_softmax
 from pipeline.progress import progress
-from pipeline.settings import Frozen, Positive, Rate, Settings, Share
+from pipeline.settings import Frozen, Positive, Rate, Share
 
 SCORING_ROWS = 1024
+_SEEDING = threading.Lock()
 
 
 class NetworkOptions(Frozen, frozen=True):
@@ -37,25 +41,24 @@ def train(
     network: Any,
     sequences: Sequences,
     examples: Examples,
-    settings: Settings,
     options: NetworkOptions,
 ) -> tuple[Epoch, ...]:
     """Learn until the validation loss stops falling, and leave the best weights in the network."""
     tf = tensorflow()
-    keras, random = tf.keras, np.random.default_rng(settings.seed)
-    held = examples.validation(20 if len(examples) > 20_000 else 10, settings.seed)
+    keras, chance = tf.keras, np.random.default_rng(examples.settings.seed)
+    held = examples.validation(20 if len(examples) > 20_000 else 10)
     learning = np.flatnonzero(~held)
     validating = np.flatnonzero(held) if held.any() else learning
     size = options.batch_size or int(np.clip(len(learning) // 200, 8, 256))
-    weights = examples.weights(settings.class_weight)
+    weights = examples.weights
     weights = np.ones(len(examples)) if weights is None else weights
-    exclusive = network.output_shape[-1] > 1 and not examples.labels.separator
+    exclusive = needs_softmax(examples)
     targets = examples.targets.reshape(len(examples), -1).astype(np.float32)
 
     def dataset(rows: NDArray[np.int64], rows_a_batch: int) -> Any:
         def batches() -> Iterator[tuple[NDArray[Any], ...]]:
-            groups = sequences.batches(random.permutation(rows), rows_a_batch)
-            for index in random.permutation(len(groups)):
+            groups = sequences.batches(chance.permutation(rows), rows_a_batch)
+            for index in chance.permutation(len(groups)):
                 group = groups[index]
                 yield sequences.padded(group), targets[group], weights[group].astype(np.float32)
 
@@ -107,6 +110,19 @@ def train(
             verbose=0,
         )
     return tuple(epochs)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Keras takes its seed from the process's random states, which are put back afterwards."""
+    with _SEEDING:
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        tensorflow().keras.utils.set_random_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 @cache

@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pipeline.features.bag import Bag
 from pipeline.features.sequences import Sequences
+from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
+from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, Scores, pack, unpack
-from pipeline.models.network_training import SCORING_ROWS, NetworkOptions, tensorflow, train
+from pipeline.models.kind import Files, Kind, outputs_needed, pack, unpack
+from pipeline.models.network_training import SCORING_ROWS, NetworkOptions, seeded, tensorflow, train
 from pipeline.settings import Settings
 
 
@@ -29,14 +30,16 @@ class Network(Kind):
     multi_label = True
     needs = ("tensorflow", "neural")
 
-    def __init__(self, terms: int, outputs: int, settings: Settings) -> None:
+    vocabulary: Vocabulary
+
+    def __init__(self, vocabulary: Vocabulary, outputs: int, settings: Settings) -> None:
         tf = tensorflow()
         layers, options = tf.keras.layers, self.options(settings)
-        self.steps = options.steps
+        self.vocabulary, self.steps = vocabulary, options.steps
         ids = layers.Input((None,), dtype="int32")
         # Keras drops an implicit mask between recurrent layers, and padding then changes answers.
         mask = tf.keras.ops.not_equal(ids, 0)
-        states = layers.Embedding(terms + 1, options.embedding)(ids)
+        states = layers.Embedding(len(vocabulary) + 1, options.embedding)(ids)
         states = layers.SpatialDropout1D(options.spatial_dropout)(states)
         for depth, units in enumerate(options.units, 1):
             states = self.layer(layers)(
@@ -55,19 +58,19 @@ class Network(Kind):
     def layer(layers: Any) -> Any: ...
 
     @classmethod
-    def fit(cls, examples: Examples, vocabulary: Vocabulary, settings: Settings) -> Self:
-        tensorflow().keras.utils.set_random_seed(settings.seed)
-        classes = len(examples.labels)
-        outputs = 1 if classes == 2 and not examples.labels.separator else classes
-        fitted = cls(len(vocabulary), outputs, settings)
-        sequences = Sequences(list(examples.bags(vocabulary)), fitted.steps)
-        fitted.epochs = train(fitted.network, sequences, examples, settings, cls.options(settings))
+    def fit(cls, examples: Examples) -> Self:
+        settings, vocabulary = examples.settings, examples.fit_vocabulary()
+        matches = examples.features(lambda texts: texts.matches(vocabulary))
+        with seeded(settings.seed):
+            fitted = cls(vocabulary, outputs_needed(examples), settings)
+            sequences = Sequences(matches, fitted.steps)
+            fitted.epochs = train(fitted.network, sequences, examples, cls.options(settings))
         return fitted
 
-    def scores(self, texts: pl.Series, bag: Bag) -> Scores:
-        sequences = Sequences([bag], self.steps)
-        logits = np.empty((len(bag), self.network.output_shape[-1]), np.float32)
-        for rows in sequences.batches(np.arange(len(bag)), SCORING_ROWS):
+    def scores(self, texts: Texts) -> Scores:
+        sequences = Sequences([texts.matches(self.vocabulary)], self.steps)
+        logits = np.empty((len(texts), self.network.output_shape[-1]), np.float32)
+        for rows in sequences.batches(np.arange(len(texts)), SCORING_ROWS):
             logits[rows] = self._logits(sequences.padded(rows)).numpy()
         return Scores(np.hstack([-logits, logits]) / 2 if logits.shape[1] == 1 else logits)
 
@@ -75,9 +78,9 @@ class Network(Kind):
         return {f"{i:02}.npy": pack(array) for i, array in enumerate(self.network.get_weights())}
 
     @classmethod
-    def load(cls, files: Files, vocabulary: Vocabulary, settings: Settings) -> Self:
+    def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
         weights = [unpack(files[name]) for name in sorted(files)]
-        loaded = cls(len(vocabulary), len(weights[-1]), settings)
+        loaded = cls(Vocabulary(terms, settings), len(weights[-1]), settings)
         loaded.network.set_weights(weights)
         return loaded
 

@@ -7,8 +7,9 @@ from pipeline.features.bag import Floats
 from pipeline.models.model import Model, Probe
 from pipeline.versions import loaded_versions
 from warehouse.errors import UserError
+from warehouse.wording import option
 
-_TEXTS = (
+FIXED_TEXTS = (
     "I can't find my card, and it's NOT the first time: 3 e-mails since 2020-01-05!",
     "<p>Ｗhy was I charged twice&nbsp;for the flights?</p>",
     "请问明天下午３点的会议还开吗？我们不想去北京大学。",
@@ -19,9 +20,11 @@ _TOLERANCE = 0.002
 
 def with_probes(model: Model) -> Model:
     """Beside the fixed texts come some strung from the model's own terms, to reach its weights."""
-    terms = model.vocabulary.terms["term"]
-    picks = np.unique(np.geomspace(1, len(terms), 60).astype(int) - 1)
-    texts = [*_TEXTS, *(" ".join(terms.gather(picks[start::4])) for start in range(4))]
+    terms = model.terms["term"]
+    texts = list(FIXED_TEXTS)
+    if len(terms):
+        picks = np.unique(np.geomspace(1, len(terms), 60).astype(int) - 1)
+        texts += [" ".join(terms.gather(picks[start::4])) for start in range(4)]
     probes = tuple(
         Probe(text, tuple(round(float(chance), 5) for chance in row))
         for text, row in zip(texts, _probabilities(model, texts), strict=True)
@@ -43,9 +46,9 @@ def check_probes(model: Model, name: str) -> None:
         raise UserError(
             f"{name} no longer gives the answers that it gave to its probe texts, so it is not "
             f"used. Changed since it was trained: {', '.join(changes) or 'no library version'}.\n"
-            "Install the earlier versions, or train again with --promote."
+            f"Install the earlier versions, or train again with {option('promote', True)}."
         )
 
 
 def _probabilities(model: Model, texts: list[str]) -> Floats:
-    return model.card.decision.probabilities(model.scores(pl.Series(texts, dtype=pl.String)))
+    return model.probabilities(pl.Series(texts, dtype=pl.String))

@@ -1,12 +1,14 @@
-"""Decides which columns hold the text, the label and the id."""
+"""Decides which columns hold the text, the label, the id and the time."""
 
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, plain_name
+from pipeline.models.labels import Labels
+from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, find_name, plain_name
 from pipeline.read.options import ReadOptions
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 _SAMPLE_ROWS = 5000
 # A space between letters, or a script that is written without spaces.
@@ -21,6 +23,8 @@ class Columns:
     id: str | None = None
     # The file's other columns, so that a later file cannot pass one of them off as its text.
     others: list[str] = field(default_factory=list)
+    time: str | None = None
+    day_first: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -74,35 +78,42 @@ class ColumnChooser:
 
     def choose(self, options: ReadOptions) -> Columns:
         remembered = self.expected.remembered if self.named else Columns()
-        wanted_id = remembered.id if options.id is None else options.id
-        doc_id = self.require(wanted_id, "--id", options.id is None) if wanted_id else None
-        label = self.require(options.label, "--label") if options.label else None
+        doc_id = self._carried_over("id", options.id, remembered)
+        time = self._carried_over("time", options.time, remembered)
+        label = self.require(options.label, "label") if options.label else None
         if options.text:
-            text = [self.require(name, "--text") for name in options.text]
+            text = [self.require(name, "text") for name in options.text]
         else:
-            text = self._text(
-                remembered, [c for c in self.values if c not in (doc_id, label, *self.nested)]
-            )
+            taken = (doc_id, label, time, *self.nested)
+            text = self._text(remembered, [c for c in self.values if c not in taken])
         rest = [column for column in self.values if column not in (*text, doc_id, label)]
         if options.label is None and remembered.label != "":
-            label = self._label(remembered, rest)
-        return Columns(text, label, doc_id, [column for column in rest if column != label])
+            label = self._label(remembered, [column for column in rest if column != time])
+        orders = (options.day_first, remembered.day_first, self.expected.loaded.day_first)
+        day_first = next((order for order in orders if order is not None), None)
+        return Columns(text, label, doc_id, [c for c in rest if c != label], time, day_first)
 
     def find(self, wanted: str) -> str | None:
-        if wanted in self.values:
-            return wanted
-        spellings = {plain_name(wanted), f"column{wanted}"}
-        return next((name for name in self.values if plain_name(name) in spellings), None)
+        return find_name(wanted, self.values)
 
-    def require(self, wanted: str, option: str, remembered: bool = False) -> str:
+    def require(self, wanted: str, role: str, remembered: bool = False) -> str:
         if found := self.find(wanted):
             return found
         origin = ", which this task's earlier files had" if remembered else ""
-        escape = ', or none with --id ""' if remembered and option == "--id" else ""
+        escape = f", or none with {option(role, '')}" if remembered and role != "text" else ""
         raise UserError(
             f'{self.name} has no column called "{wanted}"{origin}. '
-            f"It has: {', '.join(self.values)}.\nChoose one with {option}{escape}."
+            f"It has: {', '.join(self.values)}.\nChoose one with {option(role)}{escape}."
         )
+
+    def _carried_over(self, role: str, given: str | None, remembered: Columns) -> str | None:
+        """The id or the time, which are never guessed. A first night takes over those of `load`."""
+        if given is not None:
+            return self.require(given, role) if given else None
+        if wanted := getattr(remembered, role):
+            return self.require(wanted, role, remembered=True)
+        loaded = getattr(self.expected.loaded, role)
+        return self.find(loaded) if loaded and self.named and not remembered.text else None
 
     def _text(self, remembered: Columns, free: list[str]) -> list[str]:
         for earlier in (remembered, self.expected.loaded):
@@ -115,7 +126,7 @@ class ColumnChooser:
             if named:
                 return [self._longest(named)]
         for name in remembered.text:
-            self.require(name, "--text", remembered=True)
+            self.require(name, "text", remembered=True)
         free = [c for c in free if not any(plain_name(c) in names for names in LABEL_NAMES)]
         candidates = [column for column in free if self._share(column, _WORDY) >= 0.3]
         if self.named and len(free) > 1:
@@ -125,7 +136,7 @@ class ColumnChooser:
         if not candidates:
             raise UserError(
                 f"{self.name} has no column that looks like text. "
-                f"It has: {', '.join(self.values)}.\nChoose one with --text."
+                f"It has: {', '.join(self.values)}.\nChoose one with {option('text')}."
             )
         return [self._longest(candidates)]
 
@@ -138,8 +149,12 @@ class ColumnChooser:
         if len(rivals) > 1:
             raise UserError(
                 f"In {self.name}, any of these could be the text: {', '.join(rivals)}.\n"
-                "Choose with --text, once for each column that is part of the text."
-                + ("" if self.named else " If its first row names the columns, give --header.")
+                f"Choose with {option('text')}, naming each column that is part of the text."
+                + (
+                    ""
+                    if self.named
+                    else f" If its first row names the columns, give {option('header', True)}."
+                )
             )
         return best
 
@@ -160,7 +175,7 @@ class ColumnChooser:
         if len(candidates) > 1 and not self.expected.nightly:
             raise UserError(
                 f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n"
-                'Choose one with --label, or none with --label "".'
+                f"Choose one with {option('label')}, or none with {option('label', '')}."
             )
         return candidates[0] if len(candidates) == 1 else None
 
@@ -174,9 +189,8 @@ class ColumnChooser:
         return repeats and self._length(column) <= 80 and not self._share(column, _DATE_OR_FRACTION)
 
     def _holds_a_label(self, column: str, least: float = 0.3) -> bool:
-        values = self.values[column]
-        if separator := self.expected.label_separator:
-            values = values.str.split(separator).list.first().str.strip_chars()
+        lists = Labels((), self.expected.label_separator).lists(self.values[column])
+        values = lists.list.first().str.strip_chars()
         return values.is_in(list(self.expected.labels)).sum() >= max(least * len(values), 1)
 
     def _share(self, column: str, pattern: str) -> float:

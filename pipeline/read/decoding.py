@@ -1,6 +1,7 @@
 """Bytes to lines of text."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import TextIO
@@ -10,8 +11,9 @@ import polars as pl
 
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
-from pipeline.read.table import BLOCK_BYTES, Batch, lines_from
+from pipeline.read.table import BLOCK_BYTES, MAX_LINE_BYTES, Batch, lines_from
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -54,12 +56,13 @@ def find_encoding(name: str, pieces: Iterable[bytes], options: ReadOptions) -> s
     if found is None:
         raise UserError(
             f"{name} is binary, not text in an encoding that labelmill knows.\n"
-            "If it is text, name its encoding with --encoding."
+            f"If it is text, name its encoding with {option('encoding')}."
         )
     return found
 
 
 def file_encoding(source: Source, options: ReadOptions) -> str:
+    _refuse_endless_lines(source)
     with source.file.open("rb") as file:
         # Whole blocks pass quickly. The lines of the first that is not plain are looked at singly.
         blocks = dropwhile(
@@ -67,6 +70,22 @@ def file_encoding(source: Source, options: ReadOptions) -> str:
         )
         lines = (line for block in blocks for line in block.splitlines(keepends=True))
         return find_encoding(source.name, lines, options)
+
+
+def _refuse_endless_lines(source: Source) -> None:
+    """A line past the limit covers a whole stretch of half that size, so few places need a look."""
+    # A JSON array may be one line. There it is a string that must end.
+    is_array = source.suffix == ".json" or re.match(rb"\W*\[\s*[{\"]", source.head(100))
+    end = re.compile(b'"' if is_array else b"[\r\n]").search
+    megabytes = MAX_LINE_BYTES // 2 >> 20
+    with source.file.open("rb") as file:
+        for stretch in range(source.file.stat().st_size // (megabytes << 20)):
+            file.seek(stretch * megabytes << 20)
+            if not any(end(file.read(1 << 20)) for _ in range(megabytes)):
+                raise UserError(
+                    f"{source.name} has a line of more than {megabytes} MB, and a text may have "
+                    "10 MB.\nCheck that it is the right file, and that its line breaks are intact."
+                )
 
 
 def _is_plain(content: bytes) -> bool:

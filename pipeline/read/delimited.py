@@ -22,6 +22,9 @@ from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, Batch, Reading, Table, lines_from, rejected_lines
 
+# With more columns, the pattern of a row would be too big to compile.
+_WIDEST_PATTERN = 200
+
 
 def read(source: Source, options: ReadOptions) -> Table:
     encoding = file_encoding(source, options)
@@ -52,7 +55,7 @@ def _batches(source: Source, encoding: str, dialect: Dialect) -> Iterator[Batch]
 def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tuple[Batch, int]:
     """Parse the rows that start in these lines, and say how many lines they took."""
     raw = pl.Series(lines, dtype=pl.String)
-    simple = raw.str.contains(_one_row(dialect)) & ~raw.str.contains(UNDECODED, literal=True)
+    simple = _are_rows(raw, dialect) & ~raw.str.contains(UNDECODED, literal=True)
     if dialect.escaped:
         simple &= ~raw.str.contains("\\", literal=True)
     in_bulk = simple.to_numpy(writable=True)
@@ -82,16 +85,19 @@ def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tup
     return Batch(frame, places, rejected_lines(rejects), blank), max(end, len(raw))
 
 
-def _one_row(dialect: Dialect) -> str:
-    """Matches a line that is exactly one row, and that every parser reads the same way."""
+def _are_rows(lines: pl.Series, dialect: Dialect) -> pl.Series:
+    """Which lines are known to be exactly one row, that every parser reads the same way."""
+    if dialect.width > _WIDEST_PATTERN:
+        return pl.repeat(False, len(lines), eager=True)
     separator = f"\\x{ord(dialect.separator):02x}"
     opening = "\ufeff\x1a" + '"' * dialect.quotes + " " * dialect.spaced
     field = rf"[^{opening}{separator}\r\n][^{separator}\r\n]*"
     if dialect.quotes:
         field += r'|"(?:[^"]|"")*"'
     if dialect.width == 1:
-        return rf"\A(?:{field})[\r\n]*\z"
-    return rf"\A(?:{field})?(?:{separator}(?:{field})?){{{dialect.width - 1}}}[\r\n]*\z"
+        return lines.str.contains(rf"\A(?:{field})[\r\n]*\z")
+    further = rf"(?:{separator}(?:{field})?){{{dialect.width - 1}}}"
+    return lines.str.contains(rf"\A(?:{field})?{further}[\r\n]*\z")
 
 
 def _onward(lines: list[str], start: int, file: TextIO) -> Iterator[str]:

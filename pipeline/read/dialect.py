@@ -15,6 +15,7 @@ from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, MAX_TEXT_BYTES
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -25,7 +26,7 @@ _SEPARATORS = "\t,;|"
 _SPELLED = {"tab": "\t", "\\t": "\t", "none": NO_SEPARATOR}
 _SAMPLE_ROWS = 1000
 
-csv.field_size_limit(MAX_TEXT_BYTES + 1)
+csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES + 1))
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def decide_dialect(source: Source, encoding: str, options: ReadOptions) -> Diale
 def _checked(given: str) -> str:
     separator = _SPELLED.get(given, given)
     if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise UserError("--separator takes one ASCII character, `tab` or `none`.")
+        raise UserError(f"{option('separator')} takes one ASCII character, `tab` or `none`.")
     return separator
 
 

@@ -12,6 +12,7 @@ from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source, members, printable
 from pipeline.read.table import BLOCK_BYTES, MAX_TEXT_BYTES, Batch, Table
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 
 def read(source: Source, options: ReadOptions) -> Table:
@@ -25,7 +26,7 @@ def read(source: Source, options: ReadOptions) -> Table:
     if "train" in nested:
         raise UserError(
             f"{source.name} has a folder for each split, with the classes inside those.\n"
-            "Load each on its own, with --split test for the test folder."
+            f"Load each on its own, with {option('split', 'test')} for the test folder."
         )
     spread = files[:: max(len(files) // 200, 1)] + files
     samples = (_content(file, 4000).rpartition(b"\n")[0] or _content(file) for file in spread)

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
-from pipeline.read import json_rows
+from pipeline.read import frames, json_rows
 from pipeline.read.decoding import file_encoding, first_lines
 from pipeline.read.lines import IOB_LINE
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Table
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 # Each reader is named, not imported, so that a night's CSV does not wait for Excel's library.
 FORMATS = {
@@ -35,20 +36,22 @@ _SIGNATURES = {
 
 
 def open_table(source: Source, options: ReadOptions) -> tuple[Source, Table]:
+    if source.frame is not None:
+        return source, frames.read(source.frame)
     name = options.format or _detect(source, options)
     if name not in FORMATS:
         raise UserError(f'There is no format "{name}". The formats are: {", ".join(FORMATS)}.')
     if (name == "folder") != source.file.is_dir():
-        raise UserError(f"{source.name} cannot be read with --format {name}.")
+        raise UserError(f"{source.name} cannot be read with {option('format', name)}.")
     if name == "duckdb":
-        source = import_module("pipeline.read.parquet").from_database(source, options)
+        source = import_module(".parquet", __package__).from_database(source, options)
     if name == "tsv":
         options = replace(options, separator=options.separator or "tab")
     if options.format == "csv":
         source = replace(source, suffix=".csv")
     module, function = FORMATS[name].split(".")
     read: Callable[[Source, ReadOptions], Table]
-    read = getattr(import_module(f"pipeline.read.{module}"), function)
+    read = getattr(import_module(f".{module}", __package__), function)
     table = read(source, options)
     shown = "delimited" if module == "delimited" else name
     return source, replace(table, reading={"format": shown, **table.reading})
@@ -78,7 +81,7 @@ def _detect(source: Source, options: ReadOptions) -> str:
     if re.match(r"(?i)<(!doctype html|html|\?xml)", lines[0]):
         raise UserError(
             f"{source.name} is a web page or XML, not a table: perhaps a failed download.\n"
-            "To take each of its lines as a text, give --format lines."
+            f"To take each of its lines as a text, give {option('format', 'lines')}."
         )
     opening = "".join(lines[:2])
     if source.suffix in {".jsonl", ".ndjson"} or mostly(json_rows.is_one_row):

@@ -112,7 +112,7 @@ def _looks_like_names(row: list[str], below: Rows) -> bool:
         return False
     if len(cells) == 1:
         return bool(_LONE_NAME.fullmatch("".join(cells.values())))
-    if max(map(len, cells.values())) <= 60 and any(map(_holds_no_surprise, values.values())):
+    if max(map(len, cells.values())) <= 60 and any(map(_looks_categorical, values.values())):
         return True
     if not all(_NAME_LIKE.fullmatch(cell) for cell in cells.values()):
         return False
@@ -123,8 +123,8 @@ def _looks_like_names(row: list[str], below: Rows) -> bool:
     )
 
 
-def _holds_no_surprise(values: list[str]) -> bool:
-    """Where nearly every value recurs, as labels do, one that does not is a name."""
+def _looks_categorical(values: list[str]) -> bool:
+    """Whether nearly every value recurs, as labels do. A first row that does not is then a name."""
     counts = Counter(values)
     return (
         len(values) >= 4

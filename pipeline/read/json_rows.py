@@ -18,6 +18,9 @@ from warehouse.errors import UserError
 
 # pandas writes NaN for a missing value, and crawlers leave bare tabs in strings.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+# polars takes ever longer over deeper values, and in the end overflows its stack.
+_MAX_DEPTH = 20
+_TOO_DEEP = f"is nested more than {_MAX_DEPTH} levels deep"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -37,8 +40,10 @@ def read_array(source: Source, options: ReadOptions) -> Table:
     with open_text(source, encoding) as file:
         try:
             content = _DECODER.decode(file.read())
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise UserError(f"{source.name} is not valid JSON: {error}") from None
+        except RecursionError:
+            raise UserError(f"{source.name} {_TOO_DEEP}.") from None
     content = _rows_in(content) if isinstance(content, dict) else content
     if not isinstance(content, list) or (content and isinstance(content[0], list)):
         raise UserError(f"{source.name} must hold one JSON array of objects.")
@@ -88,11 +93,12 @@ def _batch(lines: Iterable[tuple[int, str]]) -> Batch:
         try:
             rows.append(_row(raw))
             places.append(number)
-        except (ValueError, RecursionError) as error:
-            reason = (
-                f"is not JSON: {error.msg}" if isinstance(error, json.JSONDecodeError) else error
-            )
-            rejects.append((number, str(reason), raw))
+        except json.JSONDecodeError as error:
+            rejects.append((number, f"is not JSON: {error.msg}", raw))
+        except ValueError as error:
+            rejects.append((number, str(error), raw))
+        except RecursionError:
+            rejects.append((number, _TOO_DEEP, raw))
     keys = list(dict.fromkeys(key for row in rows for key in row))
     names = zip(keys, column_names(keys, len(keys)), strict=True)
     frame = pl.DataFrame([_column(name, [row.get(key) for row in rows]) for key, name in names])
@@ -101,6 +107,8 @@ def _batch(lines: Iterable[tuple[int, str]]) -> Batch:
 
 def _row(raw: str) -> dict[str, Any]:
     row = _DECODER.decode(raw.removeprefix("\ufeff"))
+    if raw.count("{") + raw.count("[") > _MAX_DEPTH and _is_too_deep(row):
+        raise ValueError(_TOO_DEEP)
     if "\\u" in raw:
         unescaped = json.dumps(row, ensure_ascii=False)
         if _SURROGATE.search(unescaped):
@@ -112,6 +120,14 @@ def _row(raw: str) -> dict[str, Any]:
     if not isinstance(row, dict) or not row:
         raise ValueError("is not a JSON object with fields")
     return row
+
+
+def _is_too_deep(row: Any) -> bool:
+    level = [row]
+    for _ in range(_MAX_DEPTH):
+        nested = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [v for values in nested for v in values if isinstance(v, dict | list)]
+    return bool(level)
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

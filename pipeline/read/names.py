@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 # Within each pair, a name of the first set wins over any of the second.
 TEXT_NAMES = (
@@ -33,3 +34,16 @@ KNOWN_NAMES = frozenset({"id", "title", "subject", "predicted", "prediction"}).u
 def plain_name(name: str) -> str:
     """Letter case, width, spaces and underscores make no difference to a column's name."""
     return re.sub(r"[\s_\ufeff\u200b-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def find_name(wanted: str, names: Collection[str]) -> str | None:
+    """The column that a user means. One without a name goes by its number."""
+    if wanted in names:
+        return wanted
+    spellings = {plain_name(wanted), f"column{wanted}"}
+    return next((name for name in names if plain_name(name) in spellings), None)
+
+
+def json_pointer(name: str) -> str:
+    """Picks a column out of `extra`, whatever characters its name has."""
+    return "/" + name.replace("~", "~0").replace("/", "~1")

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 @dataclass(frozen=True)
 class ReadOptions:
     text: list[str] = field(default_factory=list)
-    # For these three, the empty string means "none", whatever the task remembers.
+    # For these four, the empty string means "none", whatever the task remembers.
     label: str | None = None
     id: str | None = None
+    time: str | None = None
     multi_label: str | None = None
+    # Whether 01/02/2027 is in February.
+    day_first: bool | None = None
     format: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -23,4 +26,5 @@ class ReadOptions:
 
     @property
     def named_columns(self) -> list[str]:
-        return [name for name in (*self.text, self.label, self.id, *self.familiar) if name]
+        names = (*self.text, self.label, self.id, self.time, *self.familiar)
+        return [name for name in names if name]

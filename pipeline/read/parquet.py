@@ -1,21 +1,18 @@
 """Parquet, and a table or query of another DuckDB database, which is saved as Parquet first."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-import polars as pl
 import pyarrow as pa
 from pyarrow import parquet
 
 from pipeline.hashing import file_checksum
-from pipeline.read.header import column_names
+from pipeline.read.frames import from_arrow
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, Batch, Table, lines_from
+from warehouse.asking import copy_from_database
 from warehouse.errors import UserError
-from warehouse.reading import copy_from_database
 
 
 def read(source: Source, options: ReadOptions) -> Table:
@@ -34,27 +31,13 @@ def _batches(source: Source) -> Iterator[Batch]:
         with source.file.open("rb") as content:
             file = parquet.ParquetFile(content, buffer_size=BLOCK_BYTES, pre_buffer=False)
             if not file.metadata.num_rows:
-                yield Batch(_frame(file.schema_arrow.empty_table()), lines_from(1, 0))
+                yield Batch(from_arrow(file.schema_arrow.empty_table()), lines_from(1, 0))
                 return
             first = next(file.iter_batches(1000))
             size = max(BLOCK_BYTES * first.num_rows // max(first.nbytes, 1), 1)
             number = 1
             for rows in file.iter_batches(min(size, 200_000)):
-                yield Batch(_frame(rows), lines_from(number, rows.num_rows))
+                yield Batch(from_arrow(rows), lines_from(number, rows.num_rows))
                 number += rows.num_rows
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{source.name} is a damaged or unfinished Parquet file: {error}") from None
-
-
-def _frame(rows: Any) -> pl.DataFrame:
-    names = column_names(rows.column_names, rows.num_columns)
-    return pl.DataFrame(pa.table(list(map(_usable, rows.columns)), names=names))
-
-
-def _usable(column: Any) -> Any:
-    """What polars cannot hold, or JSON cannot express, is kept as text."""
-    kind = str(column.type)
-    nested_bytes = column.type.num_fields and "binary" in kind
-    if nested_bytes or re.search(r"decimal256|map<|interval|extension|tz=[+-]", kind):
-        return pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
-    return column

@@ -1,4 +1,4 @@
-"""Turns the paths that a user gives into plain local files and folders, each with a checksum."""
+"""Turns what a user gives into plain local files, folders and frames, each with a checksum."""
 
 import gzip
 import hashlib
@@ -11,9 +11,15 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
+import polars as pl
+
 from pipeline.hashing import file_checksum
+from pipeline.read import frames
 from pipeline.read.names import KNOWN_NAMES, plain_name
 from warehouse.errors import UserError
+from warehouse.wording import option
+
+Input = Path | pl.DataFrame
 
 STANDARD_INPUT = Path("-")
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".iob"}
@@ -28,15 +34,24 @@ class Source:
     suffix: str
     checksum: str
     scratch: Path
+    # The bytes that a file had when its checksum was taken.
+    size: int | None = None
+    frame: pl.DataFrame | None = None
+
+    def refuse_if_changed(self) -> None:
+        if self.size not in {None, self.file.stat().st_size}:
+            raise UserError(
+                f"{self.name} changed while it was read. Try again when it is finished."
+            )
 
     def head(self, size: int) -> bytes:
         with self.file.open("rb") as file:
             return file.read(size)
 
 
-def expand(path: Path, format_name: str | None) -> list[Path]:
+def expand(path: Input, format_name: str | None) -> list[Input]:
     """A folder of tables stands for its files. Any other folder is one source, a text a file."""
-    if not path.is_dir() or format_name == "folder":
+    if not isinstance(path, Path) or not path.is_dir() or format_name == "folder":
         return [path]
     files = members(path)
     tables = [file for file in files if format_name or _is_table(file)]
@@ -44,9 +59,10 @@ def expand(path: Path, format_name: str | None) -> list[Path]:
         other = next(file for file in files if file not in tables)
         raise UserError(
             f"{path} holds both tables, such as {tables[0].name}, and other files, such as "
-            f"{other.name}.\nName the files to read, or take each as one text with --format folder."
+            f"{other.name}.\nName the files to read, "
+            f"or take each as one text with {option('format', 'folder')}."
         )
-    return tables or [path]
+    return [*tables] or [path]
 
 
 def members(folder: Path) -> list[Path]:
@@ -58,7 +74,9 @@ def members(folder: Path) -> list[Path]:
     return found
 
 
-def open_source(path: Path, scratch: Path) -> Source:
+def open_source(path: Input, scratch: Path) -> Source:
+    if isinstance(path, pl.DataFrame):
+        return Source("the frame", scratch, "", frames.checksum(path), scratch, frame=path)
     if path == STANDARD_INPUT:
         name, file = "standard input", _spool(sys.stdin.buffer, scratch)
     elif not path.exists():
@@ -71,9 +89,9 @@ def open_source(path: Path, scratch: Path) -> Source:
         with path.open("rb") as pipe:
             name, file = printable(path), _spool(pipe, scratch)
     file = _unpacked(file, name, scratch)
-    if not file.stat().st_size:
+    if not (size := file.stat().st_size):
         raise UserError(f"{name} is empty.")
-    return Source(name, file, _suffix(path), file_checksum(file), scratch)
+    return Source(name, file, _suffix(path), file_checksum(file), scratch, size)
 
 
 def printable(path: Path | str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 MAX_TEXT_BYTES = 10 * 1024 * 1024
+MAX_LINE_BYTES = 128 * 1024 * 1024
 BLOCK_BYTES = 8 * 1024 * 1024
 
 # How a file was understood, for the user and the audit trail: its format, encoding and so on.

@@ -3,11 +3,13 @@
 import fastexcel
 import polars as pl
 
+from pipeline.read.extents import refuse_vast_sheets
 from pipeline.read.header import Rows, column_names, drop_filler, find_header, named_header
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Reading, Table, lines_from
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 
 def read(source: Source, options: ReadOptions) -> Table:
@@ -27,7 +29,7 @@ def read(source: Source, options: ReadOptions) -> Table:
         "header": bool(header.cells),
         "first_line": header.start + 1,
     }
-    notes = [f"The sheet {name} was not read. --sheet chooses it." for name in others]
+    notes = [f"The sheet {name} was not read. {option('sheet')} chooses it." for name in others]
     return Table(
         iter([drop_filler(batch, header.cells)]), reading, named=bool(header.cells), notes=notes
     )
@@ -36,6 +38,7 @@ def read(source: Source, options: ReadOptions) -> Table:
 def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, list[str]]:
     """The one that is named, or the only one with cells, or the only one with a usual header."""
     wanted = options.sheet
+    refuse_vast_sheets(source, wanted)
     book = fastexcel.read_excel(source.file.read_bytes())
     if wanted is not None and wanted not in book.sheet_names:
         raise UserError(
@@ -61,7 +64,9 @@ def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, lis
     candidates = headed if headed and set(tables) <= set(headed) else list(filled)
     if len(candidates) > 1:
         names = ", ".join(candidates)
-        raise UserError(f"{source.name} has several sheets: {names}.\nChoose one with --sheet.")
+        raise UserError(
+            f"{source.name} has several sheets: {names}.\nChoose one with {option('sheet')}."
+        )
     return candidates[0], filled[candidates[0]], [n for n in filled if n not in candidates]
 
 

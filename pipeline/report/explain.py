@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from pipeline.features.texts import Texts
+from pipeline.features.vocabulary import ERASED
 from pipeline.models.model import Model
-from pipeline.models.storage import load_model
+from pipeline.registry.stored import load_model
 from pipeline.report.spans import Span, TextMap
+from pipeline.summary import Summary
 from pipeline.tasks import chosen_model
 from warehouse.errors import UserError
 from warehouse.reading import published
-from warehouse.store import Warehouse
+from warehouse.store import Store
 
 _MOST_DELETIONS = 200
 _RUNNERS_UP = 3
 
 
 @dataclass(frozen=True)
-class Reasons:
+class Reasons(Summary):
     label: str
     # `exact`: the terms' contributions and the bias add up to the score.
     # `deletion`: a span's weight is how far the label's lead falls without it. These do not add up.
@@ -30,8 +33,9 @@ class Reasons:
 
 
 @dataclass(frozen=True)
-class Explanation:
-    model_id: int
+class Explanation(Summary):
+    # None for a model that is in no warehouse.
+    model_id: int | None
     kind: str
     # As the model reads it, after cleaning. The spans' places refer to this.
     text: str
@@ -45,9 +49,9 @@ class Explanation:
 
 
 def explain(
-    warehouse: Warehouse, task: str, model_id: int | None, doc_id: str | None, text: str | None
+    store: Store, task: str, model_id: int | None, doc_id: str | None, text: str | None
 ) -> Explanation:
-    with published(warehouse) as database:
+    with published(store) as database:
         model_id = chosen_model(database, task, model_id)
         if text is None:
             query = "select text from internal.documents where task = $task and doc_id = $doc_id"
@@ -56,47 +60,27 @@ def explain(
                     f'The task {task} has no document "{doc_id}". The view `documents` lists them.'
                 )
         model = load_model(database, model_id)
-    texts = pl.Series([text])
-    bag = model.bag(texts)
-    scores = model.classifier.scores(texts, bag)
-    answer = model.decide(scores, pl.Series(bag.has_evidence)).row(0, named=True)
-    given = model.labels.indicator(pl.Series([answer["predicted"]], dtype=pl.String)).indices
-    chances = pl.DataFrame(
-        {"label": model.card.labels, "probability": model.card.decision.probabilities(scores)[0]}
+    return explain_text(model, model_id, text)
+
+
+def explain_text(model: Model, model_id: int | None, text: str) -> Explanation:
+    texts = Texts(pl.Series([text]), model.card.settings)
+    scores = model.classifier.scores(texts)
+    answer = model.decide(scores, pl.Series(model.classifier.has_evidence(texts))).row(
+        0, named=True
     )
-    others = (
-        chances.filter(~pl.int_range(pl.len()).is_in(given.tolist()))
-        if len(given)
-        else chances.clear()
+    given = model.decision.labels.indicator(
+        pl.Series([answer["predicted"]], dtype=pl.String)
+    ).indices
+    chances = {"label": model.card.labels, "probability": model.decision.probabilities(scores)[0]}
+    others = pl.DataFrame(chances).filter(
+        ~pl.int_range(pl.len()).is_in(given.tolist()), len(given) > 0
     )
-    places = TextMap(text, bag.tokens.row(0, named=True), model.card.settings)
-    reasons = []
-    for label in map(int, given):
-        score = float(scores.values[0, label])
-        if exact := model.classifier.contributions(bag, label):
-            terms = model.vocabulary.terms.select(
-                "family", "term", contribution=pl.Series(exact[0])
-            )
-            # A tree also reasons from terms that are absent, which have no place in the text.
-            terms = terms.filter(pl.col("contribution") != 0).sort("contribution", descending=True)
-            found = Reasons(
-                model.card.labels[label],
-                "exact",
-                score,
-                exact[1],
-                terms,
-                places.spans(places.spread(terms)),
-            )
-        else:
-            found = Reasons(
-                model.card.labels[label],
-                "deletion",
-                score,
-                None,
-                None,
-                places.spans(_by_deletion(model, places, label)),
-            )
-        reasons.append(found)
+    places = TextMap(text, texts.tokens.row(0, named=True), model.card.settings)
+    reasons = [
+        _reasons(model, texts, places, label, float(scores.values[0, label]))
+        for label in map(int, given)
+    ]
     return Explanation(
         model_id=model_id,
         kind=model.card.settings.model,
@@ -110,16 +94,26 @@ def explain(
     )
 
 
+def _reasons(model: Model, texts: Texts, places: TextMap, label: int, score: float) -> Reasons:
+    name = model.card.labels[label]
+    if (exact := model.classifier.contributions(texts, label)) is None:
+        spans = places.spans(_by_deletion(model, places, label))
+        return Reasons(name, "deletion", score, None, None, spans)
+    contributions, bias = exact
+    terms = model.terms.select("family", "term", contribution=pl.Series(contributions))
+    # A tree also reasons from terms that are absent, as an erased one always is.
+    bias += float(terms.filter(family=ERASED)["contribution"].sum())
+    terms = terms.filter(pl.col("contribution") != 0, pl.col("family") != ERASED)
+    terms = terms.sort("contribution", descending=True)
+    return Reasons(name, "exact", score, bias, terms, places.spans(places.spread(terms)))
+
+
 def _by_deletion(model: Model, places: TextMap, label: int) -> np.ndarray:
     """For any kind: score the text again without each word, or each stretch of a long text."""
     text, pieces = places.text, places.pieces(_MOST_DELETIONS)
     variants = pl.Series([text, *(text[:start] + text[end:] for start, end in pieces)])
-    chances = model.card.decision.probabilities(model.scores(variants)).astype(float)
-    against = (
-        1 - chances[:, label]
-        if model.labels.separator
-        else np.delete(chances, label, 1).sum(axis=1)
-    )
+    chances = model.probabilities(variants).astype(float)
+    against = model.decision.chance_against(chances, label)
     log_odds = np.log(chances[:, label] + 1e-12) - np.log(against + 1e-12)
     weights = np.zeros(len(text))
     for (start, end), without in zip(pieces, log_odds[1:], strict=True):

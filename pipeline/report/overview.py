@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from pipeline.summary import Summary
 from pipeline.tasks import require_task
 from warehouse.database import Database
 from warehouse.reading import published
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Summary):
     warehouse: str
     tasks: pl.DataFrame
     nights: pl.DataFrame
@@ -21,37 +23,41 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Drift:
+class Drift(Summary):
     nights: pl.DataFrame
     last_night: pl.DataFrame
 
+    @property
+    def has_alarm(self) -> bool:
+        return self.last_night["alarm"].any()
 
-def status(warehouse: Warehouse, task: str | None) -> Status:
-    with _opened(warehouse, task) as database:
+
+def status(store: Store, task: str | None) -> Status:
+    with _opened(store, task) as database:
         return Status(
-            str(warehouse.folder.root),
-            database.frame("reports/tasks.sql", task=task),
-            database.frame("reports/nights.sql", task=task, most=7),
-            database.frame("reports/runs.sql", task=task),
+            str(store.folder.root),
+            database.frame(statement("reports/tasks"), task=task),
+            database.frame(statement("reports/nights"), task=task, most=7),
+            database.frame(statement("reports/runs"), task=task),
         )
 
 
-def models(warehouse: Warehouse, task: str | None) -> pl.DataFrame:
-    with _opened(warehouse, task) as database:
-        return database.frame("reports/models.sql", task=task)
+def models(store: Store, task: str | None) -> pl.DataFrame:
+    with _opened(store, task) as database:
+        return database.frame(statement("reports/models"), task=task)
 
 
-def drift(warehouse: Warehouse, task: str | None, nights: int) -> Drift:
-    with _opened(warehouse, task) as database:
+def drift(store: Store, task: str | None, nights: int) -> Drift:
+    with _opened(store, task) as database:
         return Drift(
-            database.frame("reports/nights.sql", task=task, most=nights),
-            database.frame("reports/last_night.sql", task=task),
+            database.frame(statement("reports/nights"), task=task, most=nights),
+            database.frame(statement("reports/last_night"), task=task),
         )
 
 
 @contextmanager
-def _opened(warehouse: Warehouse, task: str | None) -> Iterator[Database]:
-    with published(warehouse) as database:
+def _opened(store: Store, task: str | None) -> Iterator[Database]:
+    with published(store) as database:
         if task is not None:
             require_task(database, task)
         yield database

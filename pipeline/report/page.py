@@ -1,6 +1,7 @@
 """One HTML page about a model. It has no scripts, and refers to nothing outside itself."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,44 @@ import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pipeline.models.model import Model
-from pipeline.models.storage import load_model
 from pipeline.output import check_destination, whole_file
+from pipeline.read.names import find_name, json_pointer
+from pipeline.registry.stored import load_model
 from pipeline.report.charts import Chart, Line, heat_map
+from pipeline.summary import Summary
 from pipeline.tasks import chosen_model
 from warehouse.database import Database
+from warehouse.errors import UserError
 from warehouse.reading import published
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
+from warehouse.wording import option
 
 _TERMS_A_CLASS = 10
 _TERMS_IN_ALL = 30
+_VALUES_SHOWN = 100
 
 
-def write_report(warehouse: Warehouse, task: str, model_id: int | None, path: Path) -> int:
+@dataclass(frozen=True)
+class Report(Summary):
+    file: str
+    model_id: int
+    # The figures by one of the input's other columns, if one was named.
+    by: pl.DataFrame | None = None
+
+
+def write_report(
+    store: Store, task: str, model_id: int | None, path: Path, by: str | None
+) -> Report:
     check_destination(path)
-    with published(warehouse) as database:
+    with published(store) as database:
         model_id = chosen_model(database, task, model_id)
         facts = _facts(database, task, model_id)
+        groups = _by_column(database, task, model_id, by) if by else None
+    facts["by"] = None
+    if groups is not None:
+        shown = groups.head(_VALUES_SHOWN).to_dicts()
+        facts["by"] = {"column": by, "rows": shown, "left_out": len(groups) - len(shown)}
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -37,7 +59,22 @@ def write_report(warehouse: Warehouse, task: str, model_id: int | None, path: Pa
     templates.filters["thousands"] = lambda number: "–" if number is None else f"{number:,.0f}"
     with whole_file(path) as file:
         file.write(templates.get_template("report.html").render(facts).encode())
-    return model_id
+    return Report(str(path), model_id, groups)
+
+
+def _by_column(database: Database, task: str, model_id: int, wanted: str) -> pl.DataFrame:
+    query = (
+        "select distinct unnest(extra_columns) from record.sources where task = $task order by 1"
+    )
+    names = database.column(query, task=task)
+    if (name := find_name(wanted, names)) is None:
+        raise UserError(
+            f'The files of {task} have no other column called "{wanted}". They have: '
+            f"{', '.join(names) or 'none'}.\nChoose one with {option('by')}."
+        )
+    return database.frame(
+        statement("reports/by_column"), task=task, model_id=model_id, pointer=json_pointer(name)
+    )
 
 
 def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
@@ -46,21 +83,20 @@ def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
     database.execute(
         "create temp table evaluations as from main.evaluations where task = $task", task=task
     )
-    summary = {row["role"]: row for row in database.rows("training/summary.sql", model_id=model_id)}
-    role = next((role for role in ("test", "holdout", *summary) if role in summary), None)
-    scope = {
-        "task": task,
-        "model_id": model_id,
-        "role": role,
-        "separator": model.card.label_separator,
+    summary = {
+        row["role"]: row for row in database.rows(statement("training/summary"), model_id=model_id)
     }
+    role = next((role for role in ("test", "holdout", *summary) if role in summary), None)
+    evaluation = {"model_id": model_id, "role": role}
+    separator = model.card.label_separator
 
-    def frame(query: str) -> pl.DataFrame:
-        return database.frame(query, most=60, **scope)
+    def frame(name: str, **parameters: object) -> pl.DataFrame:
+        return database.frame(statement(f"reports/{name}"), **parameters)
 
-    reliability, nights = frame("reports/reliability.sql"), frame("reports/nights.sql")
+    reliability, nights = frame("reliability", **evaluation), frame("nights", task=task, most=60)
     gaps = (reliability["confidence"] - reliability["accuracy"]).abs() * reliability["count"]
-    about = frame("from models where model_id = $model_id").row(0, named=True)
+    [about] = database.rows("from models where model_id = $model_id", model_id=model_id)
+    epochs = database.frame("from epochs where model_id = $id order by epoch", id=model_id)
     settings = json.loads(about["settings"])
     return {
         "task": task,
@@ -69,16 +105,14 @@ def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
         "role": role,
         "summary": summary,
         "calibration_error": float(gaps.sum()) / max(int(reliability["count"].sum()), 1),
-        "classes": frame("reports/classes.sql").to_dicts(),
-        "heat_map": heat_map(frame("reports/confusion.sql")),
-        "pairs": frame("reports/confused_pairs.sql").to_dicts(),
-        "label_counts": frame("reports/label_counts.sql").to_dicts(),
-        "leaderboard": frame("reports/leaderboard.sql").to_dicts(),
+        "classes": frame("classes", **evaluation).to_dicts(),
+        "heat_map": heat_map(frame("confusion", **evaluation, separator=separator)),
+        "pairs": frame("confused_pairs", **evaluation).to_dicts(),
+        "label_counts": frame("label_counts", model_id=model_id, separator=separator).to_dicts(),
+        "leaderboard": frame("leaderboard", task=task).to_dicts(),
         "terms": _important_terms(model),
-        "confidence_charts": _confidence_charts(frame("reports/coverage.sql"), reliability),
-        "epoch_charts": _epoch_charts(
-            frame("from epochs where model_id = $model_id order by epoch")
-        ),
+        "confidence_charts": _confidence_charts(frame("coverage", **evaluation), reliability),
+        "epoch_charts": _epoch_charts(epochs),
         "nights": nights.reverse().head(14).to_dicts(),
         "night_charts": _night_charts(nights),
     }
@@ -89,10 +123,11 @@ def _important_terms(model: Model) -> dict[str | None, list[tuple[str, float]]]:
     importance = model.classifier.importance()
     if importance is None:
         return {}
-    terms = model.vocabulary.terms
+    terms = model.terms
     # Fragments of words and one-off terms tell a reader little.
     documents = terms["documents"].to_numpy()
-    readable = (terms["family"] != "subwords").to_numpy() & (documents >= min(3, documents.max()))
+    readable = terms["family"].is_in(["characters", "words"]).to_numpy()
+    readable = readable & (documents >= min(3, documents.max()))
     names: list[str | None] = [None] if importance.shape[1] == 1 else [*model.card.labels]
     count = _TERMS_IN_ALL if len(names) == 1 else _TERMS_A_CLASS
     tops = {}

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from pipeline.settings import Settings
 from pipeline.text.cleaning import clean
+from warehouse.database import compute
+from warehouse.statements import statement
 
 # A piece that weighs less than this share of the heaviest is left unmarked.
 _NOTABLE = 0.15
@@ -36,21 +38,19 @@ class TextMap:
 
     def spread(self, terms: pl.DataFrame) -> NDArray[np.float64]:
         """Share each term's contribution among the characters of its occurrences."""
-        occurrences: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for family, tokens in self.tokens.items():
-            gap, places = " " if family == "words" else "", self.places[family]
-            for first in range(len(tokens)):
-                for last in range(first, min(first + 3, len(tokens))):
-                    term = gap.join(tokens[first : last + 1])
-                    occurrences.setdefault((family, term), []).extend(places[first : last + 1])
-        words = {word: occurrences["words", word] for word in self.tokens.get("words", [])}
+        lists = pl.DataFrame(
+            {"family": list(self.tokens), "tokens": list(self.tokens.values())},
+            {"family": pl.String, "tokens": pl.List(pl.String)},
+        )
+        found = compute(statement("features/term_places"), token_lists=lists)
+        found = found.join(terms, on=["family", "term"]).with_columns(
+            share=pl.col("contribution") / pl.col("n").sum().over("family", "term")
+        )
         weights = np.zeros(len(self.text) + 1)
-        for family, term, contribution in terms.iter_rows():
-            places = occurrences.get((family, term), [])
-            if family == "subwords":
-                places = [place for word in words if term in f" {word} " for place in words[word]]
-            for start, end in places:
-                weights[start:end] += contribution / len(places) / max(end - start, 1)
+        for family, first, n, share in found.select("family", "start", "n", "share").iter_rows():
+            places = self.places["words" if family == "subwords" else family]
+            for start, end in places[first - 1 : first - 1 + n]:
+                weights[start:end] += share / max(end - start, 1)
         return weights[:-1]
 
     def pieces(self, most: int | None = None) -> list[tuple[int, int]]:

@@ -1,17 +1,25 @@
-"""Sends batches to a Dask cluster. Workers get the model and the texts, and touch no disk."""
+"""Sends batches to a Dask cluster. Workers get the model and the texts, and touch no disk.
 
+Only plain data travels, since this code has other module names in a clone than once installed.
+"""
+
+import operator
+import pkgutil
 import threading
+import uuid
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from pipeline.extras import import_extra
-from pipeline.models.model import Answered, Model
-from pipeline.models.storage import Packed
+from pipeline.models.model import Answered, Model, Wanted
+from pipeline.models.packing import Packed
+from pipeline.models.profile import Profile
 from pipeline.score.answering import Engine
 from warehouse.errors import UserError
 
@@ -38,15 +46,18 @@ def cluster_engine(address: str, packed: Packed, batch_bytes: int) -> Iterator[E
                 f"The cluster at {address} has no workers. Answers so far are kept."
             ) from None
 
-    def answer(texts: pl.Series) -> Answered:
-        future = client.submit(_answer, model, texts, pure=False)
+    def answer(texts: pl.Series, wanted: Wanted) -> Answered:
+        key = f"_answer_batch-{uuid.uuid4().hex}"
+        future = client.submit(
+            operator.call, work, model, packed.checksum, texts, [*wanted], key=key
+        )
         while True:
             try:
-                answered: Answered = future.result(timeout=5)
-                return answered
+                answers, profile, top, tokens = future.result(timeout=5)
+                return Answered(answers, Profile(**profile), top, tokens)
             except TimeoutError:
                 require_workers()
-            except (distributed.KilledWorker, CancelledError, ImportError) as error:
+            except (distributed.KilledWorker, CancelledError, ImportError, AttributeError) as error:
                 raise UserError(
                     f"The cluster at {address} could not finish a batch: {error}"
                 ) from None
@@ -55,18 +66,21 @@ def cluster_engine(address: str, packed: Packed, batch_bytes: int) -> Iterator[E
         warnings.filterwarnings("ignore", "Sending large graph")
         require_workers()
         # As a task's result, unlike scattered data, it comes back if the workers that hold it die.
-        model = client.submit(_same, packed, pure=False)
+        model = client.submit(
+            dict, card=packed.card, terms=packed.terms, files=packed.files, pure=False
+        )
+        work = client.submit(pkgutil.resolve_name, "labelmill:_answer_batch", pure=False)
         yield Engine(answer, 2 * sum(client.nthreads().values()), batch_bytes)
 
 
-def _same(value: Any) -> Any:
-    return value
-
-
-def _answer(packed: Packed, texts: pl.Series) -> Answered:
+def answer_batch(
+    packed: dict[str, Any], checksum: str, texts: pl.Series, wanted: list[Any]
+) -> tuple[Any, ...]:
+    """Runs on a worker."""
     with _loading:
-        if packed.checksum not in _loaded:
+        if checksum not in _loaded:
             _loaded.clear()
-            _loaded[packed.checksum] = packed.unpack("On a worker, the model")
-        model = _loaded[packed.checksum]
-    return model.answer(texts)
+            _loaded[checksum] = Packed(**packed).unpack("On a worker, the model")
+        model = _loaded[checksum]
+    answered = model.answer(texts, Wanted(*wanted))
+    return answered.answers, msgspec.structs.asdict(answered.profile), answered.top, answered.tokens

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.load.loading import Delivery, Loaded, load_file
+from pipeline.load.loading import Loaded, RowKeys, load_file
 from pipeline.load.options import Split
 from pipeline.read.sources import expand
 from pipeline.score.request import ScoreRequest
@@ -13,23 +13,27 @@ from warehouse.errors import UserError
 from warehouse.runs import Run
 
 
-def take_in(run: Run, request: ScoreRequest, scratch: Path) -> list[tuple[Loaded, Delivery]]:
+def take_in(
+    run: Run, task: str, request: ScoreRequest, scratch: Path
+) -> tuple[list[Loaded], list[RowKeys]]:
     options = replace(request.load, split=Split.NEW, nightly=True)
+    keep_rows = bool(request.output or request.collect)
     files, taken = [], []
-    for path in request.paths:
+    for given in request.inputs:
         with _on_its_own(run):
-            files += expand(path, options.read.format)
+            files += expand(given, options.read.format)
     for file in files:
         with _on_its_own(run):
-            taken.append(load_file(run, file, options, scratch, keep_rows=bool(request.output)))
-    return taken
+            taken.append(load_file(run, task, file, options, scratch, keep_rows=keep_rows))
+    return [loaded for loaded, _ in taken], [keys for _, keys in taken]
 
 
 @contextmanager
 def _on_its_own(run: Run) -> Iterator[None]:
     try:
         yield
-        run.commit()
-    except (UserError, PermissionError) as error:
+    except (UserError, OSError) as error:
         run.rollback()
         run.failures.append(str(error))
+    else:
+        run.commit()

@@ -10,7 +10,9 @@ import polars as pl
 from pipeline.models.profile import Profile
 from warehouse.errors import UserError
 from warehouse.runs import Run
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
+from warehouse.wording import command
 
 BASELINE_NIGHTS = 14
 # Fewer documents than this make a noisier baseline than the hold-out.
@@ -28,10 +30,12 @@ class Measure:
     alarm: bool = False
 
 
-def record_night(run: Run, model_id: int, holdout: Profile, tonight: Profile) -> list[Measure]:
+def record_night(
+    run: Run, task: str, model_id: int, holdout: Profile, tonight: Profile
+) -> list[Measure]:
     """Returns the measures that raise an alarm."""
     stored = run.store.column(
-        "scoring/accepted_nights.sql", model_id=model_id, most=BASELINE_NIGHTS
+        statement("scoring/accepted_nights"), model_id=model_id, most=BASELINE_NIGHTS
     )
     nights = [msgspec.json.decode(profile, type=Profile) for profile in stored]
     recent = sum(nights, Profile())
@@ -42,19 +46,18 @@ def record_night(run: Run, model_id: int, holdout: Profile, tonight: Profile) ->
         volume,
         *compare(tonight, recent if recent.documents >= _LEAST_BASELINE else holdout),
     ]
-    run.add(
-        "nights", task=run.task, model_id=model_id, profile=msgspec.json.encode(tonight).decode()
-    )
+    run.add("nights", task=task, model_id=model_id, profile=msgspec.json.encode(tonight).decode())
     figures = {"value": pl.Float64, "baseline": pl.Float64}
     run.append("measurements", pl.DataFrame(map(asdict, measures), schema_overrides=figures))
-    return [measure for measure in measures if measure.alarm] + _accuracy_alarm(run)
+    return [measure for measure in measures if measure.alarm] + _accuracy_alarm(run, task)
 
 
-def _accuracy_alarm(run: Run) -> list[Measure]:
-    if not run.store.value("scoring/has_labels.sql", run_id=run.run_id, task=run.task):
+def _accuracy_alarm(run: Run, task: str) -> list[Measure]:
+    if not run.store.value(statement("scoring/has_labels"), run_id=run.run_id, task=task):
         return []
     return [
-        Measure(**row) for row in run.store.rows("scoring/accuracy_alarm.sql", run_id=run.run_id)
+        Measure(**row)
+        for row in run.store.rows(statement("scoring/accuracy_alarm"), run_id=run.run_id)
     ]
 
 
@@ -74,12 +77,12 @@ def compare(tonight: Profile, usual: Profile) -> list[Measure]:
     return [_label_mix(tonight, usual), *measures]
 
 
-def accept_night(warehouse: Warehouse, task: str | None, night: int) -> None:
+def accept_night(store: Store, task: str | None, night: int) -> None:
     """Declare a night normal. The baseline starts again from it."""
-    with warehouse.run("drift", task) as run:
+    with store.run("drift", task) as run:
         owner = run.store.value("select task from record.nights where run_id = $run", run=night)
         if owner is None or task not in {None, owner}:
-            raise UserError(f"Run {night} is not one of the nights that `labelmill drift` lists.")
+            raise UserError(f"Run {night} is not one of the nights that {command('drift')} lists.")
         run.add("accepted_nights", night_run_id=night)
 
 

@@ -3,30 +3,38 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from traceback import format_exc
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from pipeline.models.model import Model
+from pipeline.models.packing import Packed
 from pipeline.models.profile import Profile
-from pipeline.models.storage import Packed, read_packed
-from pipeline.output import output_format
+from pipeline.output import refuse_bad_output, write_file
+from pipeline.registry.stored import read_packed
 from pipeline.score import selection
 from pipeline.score.answering import Answerer, Engine
 from pipeline.score.monitoring import Measure, record_night
 from pipeline.score.request import ScoreRequest
-from pipeline.score.results import write_results
+from pipeline.score.results import Results
+from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, require_run
 from pipeline.text.tokens import tokenizing_key
-from warehouse.errors import UserError
-from warehouse.runs import Run, now
-from warehouse.store import Warehouse, Writer, was_interrupted
+from warehouse.errors import UserError, was_interrupted
+from warehouse.runs import now
+from warehouse.statements import statement
+from warehouse.store import Store
+from warehouse.wording import counted, option
+from warehouse.writer import Writer
 
 if TYPE_CHECKING:
-    from pipeline.load.loading import Delivery, Loaded
+    from pipeline.load.loading import Loaded, RowKeys
 
 
 @dataclass
-class Scored:
+class Scored(Summary):
     task: str
     run_id: int | None = None
     model_id: int | None = None
@@ -37,69 +45,75 @@ class Scored:
     # The rows of the output file.
     written: int | None = None
     alarms: list[Measure] = field(default_factory=list)
+    # Why a file, or the whole task, was not scored.
     failures: list[str] = field(default_factory=list)
+    # Each gate that tripped, although the work was done.
+    gates: list[str] = field(default_factory=list)
+    # If they were collected: the output's rows or, for one frame, just the answer to each row.
+    answers: pl.DataFrame | None = None
 
-    @property
-    def rejected(self) -> int:
-        return sum(file.rejected for file in self.files)
 
-
-def score(warehouse: Warehouse, task: str | None, request: ScoreRequest) -> list[Scored]:
+def score(store: Store, task: str | None, request: ScoreRequest) -> list[Scored]:
     """Without a task, every task that has a model or something pending. Each gets its own run."""
+    request.check(task)
     if request.output:
-        output_format(request.output)
-        if any(path.resolve() == request.output.resolve() for path in request.paths):
-            raise UserError(f"{request.output} is an input. Give --output another name.")
-    with warehouse.writer("score") as writer:
+        refuse_bad_output(
+            request.output, [each for each in request.inputs if isinstance(each, Path)]
+        )
+    with store.writer("score") as writer:
         if task is not None:
-            return [_score_task(writer, task, request)]
-        return [
-            _attempt(writer, name, request) for name in writer.store.column("scoring/tasks.sql")
-        ]
+            return [_score_task(store, writer, task, request)]
+        tasks = writer.store.column(statement("scoring/tasks"))
+        return [_attempt(store, writer, name, request) for name in tasks]
 
 
-def _attempt(writer: Writer, task: str, request: ScoreRequest) -> Scored:
+def _attempt(store: Store, writer: Writer, task: str, request: ScoreRequest) -> Scored:
     """One task's failure, of whatever kind, must not cost the others their night."""
     try:
-        return _score_task(writer, task, request)
+        result = _score_task(store, writer, task, request)
     except Exception as error:
         if was_interrupted(error):
             raise
-        return Scored(task, failures=[str(error) if isinstance(error, UserError) else format_exc()])
+        result = Scored(
+            task, failures=[str(error) if isinstance(error, UserError) else format_exc()]
+        )
+    writer.publish()
+    return result
 
 
-def _score_task(writer: Writer, task: str, request: ScoreRequest) -> Scored:
-    with writer.run("score", task) as run:
+def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) -> Scored:
+    with writer.run(store.start("score", task)) as run:
         model_id = chosen_model(run.store, task, request.shadow_model)
         if request.run is not None:
             require_run(run.store, task, request.run)
         packed = read_packed(run.store, model_id)
         model = packed.unpack(f"Model {model_id}")
         result = Scored(task, run.run_id, model_id, failures=run.failures)
+        files: list[RowKeys] = []
         with _engine(model, packed, request.cluster) as engine:
-            taken = _take_in(writer, run, request)
-            result.files, deliveries = [each[0] for each in taken], [each[1] for each in taken]
+            if request.inputs:  # The readers take a while to import.
+                from pipeline.score.intake import take_in
+
+                result.files, files = take_in(run, task, request, store.folder.scratch)
             role = "production" if request.shadow_model is None else "shadow"
-            run.add(
-                "scorings",
-                task=task,
-                model_id=model_id,
-                role=role,
-                stage=model.stages[0],
-                scored_at=now(),
-            )
+            about = {"model_id": model_id, "role": role, "stage": model.stages[0]}
+            run.add("scorings", task=task, scored_at=now(), **about)
+            top = min(request.top, len(model.card.labels))
             tokenizing = tokenizing_key(model.card.settings) if request.keep_tokens else None
-            answerer = Answerer(run, engine, tokenizing)
-            tonight = _answer(answerer, model_id, deliveries, request)
+            answerer = Answerer(run, task, engine, model_id, top, tokenizing)
+            tonight = _answer(answerer, files, request)
         if tonight.documents:
-            result.alarms = record_night(run, model_id, model.card.holdout, tonight)
+            result.alarms = record_night(run, task, model_id, model.card.holdout, tonight)
         profile = answerer.profile
-        result.scored = profile.documents
-        result.review, result.no_evidence = profile.review, profile.no_evidence
-        run.count({"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence})
-        if request.output and (deliveries or not request.paths):
+        result.scored, result.review = profile.documents, profile.review
+        result.no_evidence = profile.no_evidence
+        result.gates = list(_tripped_gates(result, request))
+        run.counts.update(
+            {"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence}
+        )
+        if (request.output or request.collect) and (files or not request.inputs):
             run.commit()
-            result.written = write_results(run, model_id, request, deliveries)
+            _give_out(Results(run.store, request.shadow_model, top), result, files, request)
     return result
 
 
@@ -114,33 +128,70 @@ def _engine(model: Model, packed: Packed, cluster: str | None) -> Iterator[Engin
             yield engine
 
 
-def _take_in(writer: Writer, run: Run, request: ScoreRequest) -> "list[tuple[Loaded, Delivery]]":
-    if not request.paths:  # The readers take a while to import.
-        return []
-    from pipeline.score.intake import take_in
-
-    return take_in(run, request, writer.folder.scratch)
-
-
-def _answer(
-    answerer: Answerer, model_id: int, deliveries: list["Delivery"], request: ScoreRequest
-) -> Profile:
+def _answer(answerer: Answerer, files: list["RowKeys"], request: ScoreRequest) -> Profile:
     """Returns the profile of the night's traffic: the pending documents, and no others."""
-    run = answerer.run
+    run, task, model_id = answerer.run, answerer.task, answerer.model_id
+    store = run.store
+
+    def raise_watermark(chunk: pl.DataFrame) -> None:
+        run.add("watermarks", task=task, doc_key=chunk["doc_key"].max())
+
+    def overrule(chunk: pl.DataFrame) -> None:
+        run.append("overruled", store.frame(statement("scoring/overrule"), chunk=chunk))
+
     if request.is_nightly:
-        for page in selection.pending(run):
-            answerer.answer(page, "scoring/raise_watermark.sql")
-    elif deliveries or not request.paths:
-        first = deliveries[0].first_key if deliveries else 1
-        for page in selection.in_scope(run, model_id, request, first):
-            answerer.answer(page.filter("due"), "scoring/overrule.sql" if request.rescore else None)
+        for page in selection.pending(store, task):
+            answerer.answer(page, raise_watermark)
+    elif files or not request.inputs:
+        first = files[0].first_key if files else 1
+        for page in selection.in_scope(store, task, model_id, request, first):
+            answerer.answer(page.filter("due"), overrule if request.rescore else None)
     tonight = answerer.profile if request.is_nightly else Profile()
     # A file's rows may be documents that are not pending, such as those of the test split.
-    for delivery in deliveries:
-        if len(known := delivery.settled.select("doc_key").drop_nulls()):
-            answerer.answer(
-                run.store.frame(
-                    "scoring/unanswered.sql", wanted=known, shadow_model=request.shadow_model
-                )
-            )
+    earlier = [file.skipped.select("doc_key").drop_nulls() for file in files]
+    for known in filter(len, earlier):
+        unanswered = statement("scoring/unanswered")
+        answerer.answer(store.frame(unanswered, wanted=known, shadow_model=request.shadow_model))
+    if answerer.top:
+        if not request.inputs:
+            earlier = [selection.reported(store, task, model_id, request).select("doc_key")]
+        for known in earlier:
+            unranked = statement("scoring/unranked")
+            answerer.rank(store.frame(unranked, wanted=known, model_id=model_id, top=answerer.top))
     return tonight
+
+
+def _give_out(
+    results: Results, scored: Scored, files: list["RowKeys"], request: ScoreRequest
+) -> None:
+    def batches() -> Iterator[pl.DataFrame]:
+        if files:
+            return results.of_files(files)
+        assert scored.model_id
+        return results.of_stored(
+            selection.reported(results.store, scored.task, scored.model_id, request)
+        )
+
+    if request.output:
+        scored.written = write_file(batches(), request.output)
+    if request.collect:
+        match request.inputs:
+            case [pl.DataFrame() as frame]:
+                scored.answers = results.of_frame(files[0], len(frame))
+            case _:
+                scored.answers = pl.concat(batches())
+
+
+def _tripped_gates(result: Scored, request: ScoreRequest) -> Iterator[str]:
+    if (rejected := sum(file.rejected for file in result.files)) > request.max_rejects:
+        yield (
+            f"{result.task}: {counted(rejected, 'row')} rejected; see the view rejects. "
+            f"{option('max_rejects')} allows some."
+        )
+    if result.scored < request.min_rows:
+        yield (
+            f"{result.task}: {counted(result.scored, 'new text')}, "
+            f"fewer than {option('min_rows', request.min_rows)}."
+        )
+    if result.alarms and request.fail_on_drift:
+        yield f"{result.task}: the texts have drifted."

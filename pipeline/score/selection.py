@@ -5,28 +5,38 @@ from collections.abc import Iterator
 import polars as pl
 
 from pipeline.score.request import ScoreRequest
-from warehouse.runs import Run
+from warehouse.database import Database
+from warehouse.statements import statement
 
 _PAGE_KEYS = 2_000_000
 
 
-def pending(run: Run) -> Iterator[pl.DataFrame]:
-    first = run.store.value("scoring/first_pending_key.sql", task=run.task)
-    return _pages(run, "scoring/pending.sql", first)
+def pending(store: Database, task: str) -> Iterator[pl.DataFrame]:
+    first = store.value(statement("scoring/first_pending_key"), task=task)
+    return _pages(store, task, statement("scoring/pending"), first)
 
 
 def in_scope(
-    run: Run, model_id: int, request: ScoreRequest, first: int = 1
+    store: Database, task: str, model_id: int, request: ScoreRequest, first: int = 1
 ) -> Iterator[pl.DataFrame]:
     """For a shadow run or a rescoring. The column `due` marks those that it has yet to answer."""
     since = request.since and request.since.isoformat()
     scope = {"model_id": model_id, "rescore": request.rescore, "since": since, "run": request.run}
-    return _pages(run, "scoring/in_scope.sql", first, **scope)
+    return _pages(store, task, statement("scoring/in_scope"), first, **scope)
 
 
-def _pages(run: Run, statement: str, first: int, /, **scope: object) -> Iterator[pl.DataFrame]:
-    last = run.store.value(
-        "select max(last_key) from record.sources where task = $task", task=run.task
-    )
+def reported(store: Database, task: str, model_id: int, request: ScoreRequest) -> pl.DataFrame:
+    """What a run without files gives out: its scope, or else the last scoring that had any work."""
+    if request.is_nightly:
+        documents = store.frame(statement("scoring/latest_documents"), task=task)
+    else:
+        documents = pl.concat(in_scope(store, task, model_id, request))
+    return documents.sort("doc_key")
+
+
+def _pages(
+    store: Database, task: str, sql: str, first: int, **scope: object
+) -> Iterator[pl.DataFrame]:
+    last = store.value("select max(last_key) from record.sources where task = $task", task=task)
     for low in range(first, max(last or 0, first) + 1, _PAGE_KEYS):
-        yield run.store.frame(statement, task=run.task, low=low, high=low + _PAGE_KEYS - 1, **scope)
+        yield store.frame(sql, task=task, low=low, high=low + _PAGE_KEYS - 1, **scope)

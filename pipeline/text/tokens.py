@@ -51,7 +51,9 @@ def tokenize(texts: pl.Series, settings: TextSettings) -> pl.DataFrame:
 def tokenizing_key(settings: TextSettings) -> str:
     """Equal keys mean equal tokens for equal texts."""
     values = [getattr(settings, name) for name in TextSettings.__struct_fields__]
-    libraries = {"polars", TOKENIZERS[settings.tokenizer].library, *["nltk"] * settings.stem}
+    libraries = {"polars", TOKENIZERS[settings.tokenizer].library}
+    if settings.stem:
+        libraries.add("nltk")
     versions = [library_version(name) for name in sorted(libraries)]
     return hashlib.sha256(msgspec.json.encode([_RULES_VERSION, values, versions])).hexdigest()[:16]
 

@@ -1,86 +1,103 @@
 """Trains several kinds on the same rows, and ranks them."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
 
 import polars as pl
 
 from pipeline.models.kinds import KINDS, kind_named
+from pipeline.summary import Summary
 from pipeline.train.corpus import Corpus
-from pipeline.train.recipes import Recipe, build_recipe, option_names, parse_assignments
+from pipeline.train.learning import Learnt, learn
+from pipeline.train.recipes import Recipe, Values, build_recipe, option_names
 from pipeline.train.significance import Estimate, resample
-from pipeline.train.training import train_model
+from pipeline.train.snapshot import on_corpus
+from pipeline.train.training import save_learnt
 from warehouse.errors import UserError
 from warehouse.runs import Run
-from warehouse.store import Warehouse
+from warehouse.statements import statement
+from warehouse.store import Store
+from warehouse.wording import option
 
 # The kinds that need an extra are slow as well, so they are compared only when named.
 USUAL_KINDS = [name for name in KINDS if not kind_named(name).needs]
 
+# A model, and its row of `rankings`.
+Ranked = tuple[Learnt, dict[str, object]]
+
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Summary):
     task: str
     held_out_rows: int
     leaderboard: pl.DataFrame
     notes: list[str]
 
 
-def contenders(
-    kinds: list[str], recipe: str | None, assignments: list[str], folds: int | None
+def compare(
+    store: Store, task: str, kinds: list[str], recipe: str | PathLike[str] | None, values: Values
+) -> Comparison:
+    """Unless kinds are named, it takes the usual ones that can do the task."""
+    recipes = _contenders(kinds or USUAL_KINDS, recipe, values)
+
+    def compute(corpus: Corpus) -> list[Ranked]:
+        able = recipes if kinds else [each for each in recipes if corpus.suits(each.kind)]
+        folds = max(corpus.settings(each).folds or 0 for each in able) or None
+        return _rank(corpus, [learn(corpus, each.with_values({"folds": folds})) for each in able])
+
+    def commit(run: Run, corpus: Corpus, ranked: list[Ranked]) -> Comparison:
+        for learnt, ranking in ranked:
+            run.add(
+                "rankings", task=task, model_id=save_learnt(run, task, corpus, learnt), **ranking
+            )
+        first, _ = ranked[0]
+        assert first.holdout is not None
+        notes = first.notes
+        if unable := [each.kind for each in recipes if not corpus.suits(each.kind)]:
+            notes = [f"Left out, as they cannot give several labels: {', '.join(unable)}.", *notes]
+        leaderboard = run.store.frame(statement("reports/leaderboard"), task=task)
+        return Comparison(task, len(first.holdout), leaderboard, notes)
+
+    return on_corpus(store, "compare", task, recipes, compute, commit)
+
+
+def _contenders(
+    kinds: list[str], recipe: str | PathLike[str] | None, values: Values
 ) -> list[Recipe]:
     """Each kind takes the shared settings, and those of its own."""
-    if "model" in parse_assignments(assignments):
-        raise UserError("Name the kinds to compare with --model, not with --set.")
-    kinds = list(dict.fromkeys(kinds or USUAL_KINDS))
+    if "model" in values:
+        raise UserError(f"Name the kinds to compare with {option('models')}, not as a setting.")
     owned = {kind: set(option_names(kind)) for kind in kinds}
 
-    def for_kind(kind: str) -> list[str]:
+    def for_kind(kind: str) -> Values:
         foreign = set().union(*owned.values()) - owned[kind]
-        return [each for each in assignments if each.partition("=")[0].strip() not in foreign]
+        return {key: value for key, value in values.items() if key not in foreign}
 
-    built = [build_recipe(recipe, kind, for_kind(kind), folds=folds) for kind in kinds]
-    return [replace(each, search=False) for each in built]
-
-
-def compare(warehouse: Warehouse, task: str, recipes: list[Recipe], *, named: bool) -> Comparison:
-    """Unless the kinds were `named`, those that cannot do the task are left out."""
-    with warehouse.run("compare", task) as run:
-        corpus, notes = Corpus(run), []
-        if corpus.labels.separator and not named:
-            unable = [recipe.kind for recipe in recipes if not kind_named(recipe.kind).multi_label]
-            recipes = [recipe for recipe in recipes if recipe.kind not in unable]
-            notes.append(f"Left out, as they cannot give several labels: {', '.join(unable)}.")
-        folds = max(corpus.settings(recipe).folds or 0 for recipe in recipes) or None
-        trained = [
-            train_model(run, corpus, recipe.with_values({"folds": folds})) for recipe in recipes
-        ]
-        rows = _rank(run, [each.model_id for each in trained], corpus.labels.separator)
-        leaderboard = run.store.frame("reports/leaderboard.sql", task=task)
-        return Comparison(task, rows, leaderboard, notes + trained[0].notes)
+    return [replace(build_recipe(recipe, kind, for_kind(kind)), search=False) for kind in owned]
 
 
-def _rank(run: Run, model_ids: list[int], separator: str | None) -> int:
-    query = "from evaluations where model_id = $model_id and role = 'holdout' order by doc_key"
-    answers = [run.store.frame(query, model_id=model_id) for model_id in model_ids]
-    if answers[0].is_empty():
+def _rank(corpus: Corpus, models: list[Learnt]) -> list[Ranked]:
+    """In the order given."""
+    answers = [each.holdout.sort("doc_key") for each in models if each.holdout is not None]
+    if not answers:
         raise UserError(
             "There are too few training rows to hold any out, so nothing can be compared."
         )
-    figures = resample(answers[0]["label"], [each["predicted"] for each in answers], separator)
-    ranked = sorted(zip(model_ids, figures, strict=True), key=lambda pair: -pair[1].macro_f1[0])
-    for rank, (model_id, own) in enumerate(ranked, 1):
-        accuracy, macro_f1 = Estimate.of(own.accuracy), Estimate.of(own.macro_f1)
-        run.add(
-            "rankings",
-            task=run.task,
-            model_id=model_id,
-            rank=rank,
-            accuracy=accuracy.value,
-            accuracy_low=accuracy.low,
-            accuracy_high=accuracy.high,
-            macro_f1=macro_f1.value,
-            macro_f1_low=macro_f1.low,
-            macro_f1_high=macro_f1.high,
-            behind_leader=own.gain_over(ranked[0][1]).high < 0,
-        )
-    return len(answers[0])
+    truth = answers[0].join(corpus.rows, on="doc_key", maintain_order="left")["label"]
+    figures = resample(truth, [each["predicted"] for each in answers], corpus.labels.separator)
+    order = sorted(range(len(models)), key=lambda index: -figures[index].macro_f1[0])
+    ranked: list[Ranked] = []
+    for index, (learnt, own) in enumerate(zip(models, figures, strict=True)):
+        ranking: dict[str, object] = {
+            "rank": order.index(index) + 1,
+            "behind_leader": own.gain_over(figures[order[0]]).high < 0,
+        }
+        for name in ("accuracy", "macro_f1"):
+            estimate = Estimate.of(getattr(own, name))
+            ranking |= {
+                name: estimate.value,
+                f"{name}_low": estimate.low,
+                f"{name}_high": estimate.high,
+            }
+        ranked.append((learnt, ranking))
+    return ranked

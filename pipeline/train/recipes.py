@@ -1,6 +1,7 @@
-"""What a user asks of training: a recipe, then `--set`, checked before any work is done."""
+"""What a user asks of training: a recipe, then single settings, checked before any work is done."""
 
 import json
+import os
 import tomllib
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -79,32 +80,28 @@ def recipe_text(name: str) -> str:
         raise UserError(f"{name} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
 
 
-def build_recipe(
-    name: str | None, kind: str | None, assignments: list[str], **options: Any
-) -> Recipe:
-    """Later wins: the recipe, --model, --set, and options such as --folds."""
-    recipe = _read(name) if name else Recipe()
-    given = parse_assignments(assignments) | {k: v for k, v in options.items() if v is not None}
+def recipe_summaries() -> dict[str, str]:
+    return {name: recipe_text(name).splitlines()[0].removeprefix("# ") for name in RECIPES}
+
+
+def build_recipe(name: str | os.PathLike[str] | None, kind: str | None, values: Values) -> Recipe:
+    """Later wins: the recipe, the kind, and the single settings."""
+    recipe = _read(os.fspath(name)) if name else Recipe()
+    given = {key: _plain(value) for key, value in values.items()}
     recipe = recipe.with_kind(str(given.get("model", kind or recipe.kind))).with_values(given)
     recipe = replace(
         recipe, grid={key: tried for key, tried in recipe.grid.items() if key not in given}
     )
-    for values in combinations(recipe.grid):
-        recipe.with_values(values).settings()
+    for varied in combinations(recipe.grid):
+        recipe.with_values(varied).settings()
     return recipe
 
 
-def parse_assignments(assignments: list[str]) -> Values:
-    values = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise UserError(f'--set takes KEY=VALUE, such as tokenizer=words, not "{assignment}".')
-        try:
-            values[key.strip()] = json.loads({"True": "true", "False": "false"}.get(text, text))
-        except ValueError:
-            values[key.strip()] = text
-    return values
+def _plain(value: Any) -> Any:
+    """Python's callers may give a path, or one of NumPy's numbers."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _read(name: str) -> Recipe:
@@ -136,11 +133,9 @@ def _refuse_unknown(values: Values, kind: str) -> None:
     for key in values.keys() - valid:
         owners = [other for other in KINDS if key in option_names(other)]
         close = get_close_matches(key, valid, 1)
-        hint = (
-            f" It belongs to: {', '.join(owners)}."
-            if owners
-            else "".join(f' Did you mean "{c}"?' for c in close)
-        )
+        hint = f' Did you mean "{close[0]}"?' if close else ""
+        if owners:
+            hint = f" It belongs to: {', '.join(owners)}."
         raise UserError(
             f'A {kind} model has no setting "{key}".{hint}\nIts settings are: {", ".join(valid)}.'
         )

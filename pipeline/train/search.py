@@ -47,8 +47,8 @@ def search(corpus: Corpus, recipe: Recipe) -> Found:
             if settings in tried:
                 continue
             tried.append(settings)
-            if (held := hold_out(corpus.examples(settings, keep=False), settings)) is None:
-                raise UserError("There are too few training rows to hold any out for --search.")
+            if (held := hold_out(corpus.examples(settings))) is None:
+                raise UserError("There are too few training rows to hold any out for a search.")
             trial = Trial(len(tried), values, held, calibrate(held).answers["predicted"])
             figures, better = _judge(trial, best or trial, cautious=not recipe.grid)
             records.append(figures | {"seconds": time.perf_counter() - started})
@@ -62,9 +62,10 @@ def _judge(trial: Trial, best: Trial, *, cautious: bool) -> tuple[dict[str, obje
     """A trial's figures, and whether it beats the best. To be cautious is to leave the defaults
     only for a gain of more than its standard error, since the best of many close trials is luck.
     """
-    separator = trial.held.model.labels.separator
+    decision = trial.held.model.decision
+    separator = decision.labels.separator
     own, other = resample(trial.held.rows["label"], [trial.predicted, best.predicted], separator)
-    gain = own.macro_f1 - other.macro_f1 if separator else own.accuracy - other.accuracy
+    gain = getattr(own, decision.merit) - getattr(other, decision.merit)
     figures = {
         "trial": trial.number,
         "settings": json.dumps(trial.values, ensure_ascii=False),

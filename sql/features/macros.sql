@@ -1,8 +1,17 @@
--- The definitions that training, scoring and the bow view share.
+-- The definitions that training, scoring, explain and the bow view share.
 
--- The key of the n-gram that starts at a row of a token table, where each row holds a token's code
--- and the next four. A code has 21 bits, so the key of up to three is exact, and can be read back.
--- Only subwords are longer. No key is stored, so their hash need not outlive the process.
+-- Every run of `shortest` to `longest` neighbours in a list of tokens, spelt as a term.
+create or replace macro ngrams(tokens, gap, shortest, longest) as flatten([
+    [
+        {start: start, n: n, term: list_reduce(tokens[start : start + n - 1], lambda a, b: a || gap || b)}
+        for start in range(1, len(tokens) - n + 2)
+    ]
+    for n in range(shortest, longest + 1)
+]);
+
+-- The same n-gram as a number, which joins several times as fast. A row of a token table holds a
+-- token's code and the next four. A code has 21 bits, so the key of up to three is exact, and can be
+-- read back. Only subwords are longer. No key is stored, so their hash need not outlive the process.
 -- Code 1 ends a text. No term holds it, so n-grams that cross it meet nothing in the vocabulary.
 create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
     case n
@@ -13,19 +22,13 @@ create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
         when 5 then (hash(first, second, third, fourth, fifth) >> 1)::bigint
     end;
 
--- One row per word and run of 2 to `longest` of its characters, where a space marks each end.
+-- Subwords are the n-grams of these characters: the word's, with a space marking each end.
 -- Anything past 40 characters is a code or a link, not a word, and has none.
-create or replace macro subwords(words, longest) as table
-    with starts as (
-        select *, ' ' || word || ' ' as marked, unnest(range(1, length(word) + 2)) as start
-        from query_table(words)
-        where length(word) <= 40
-    )
+create or replace macro marked_word(word) as
+    case when length(word) <= 40 then ' ' || word || ' ' else '' end;
 
-    select * exclude (marked, start, n), substr(marked, start, n) as term
-    from starts
-    cross join range(2, longest + 1) as lengths (n)
-    where start + n <= length(marked) + 1;
+create or replace macro subwords(word, longest) as
+    ngrams(string_split(marked_word(word), ''), '', 2, longest);
 
 -- A term's weight in a text is its frequency times its rarity, over the text's length.
 create or replace macro term_frequency(weighting, count) as

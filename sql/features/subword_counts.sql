@@ -1,8 +1,13 @@
 -- One row per subword and class in a batch.
-with per_text as (
+with pieces as (
+    select code, unnest(subwords(word, $longest)).term as term
+    from spellings
+),
+
+per_text as (
     select doc, term, count(*) as count
     from token_table
-    join subwords(spellings, $longest) on code = first
+    join pieces on code = first
     group by doc, term
 )
 

@@ -1,5 +1,4 @@
 -- The answers that a chunk's new ones take the place of.
-insert into record.overruled by name
-select $run_id as run_id, doc_key, run_id as answer_run_id
+select doc_key, run_id as answer_run_id
 from internal.standing_answers
 where doc_key in (from chunk)

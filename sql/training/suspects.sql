@@ -1,5 +1,4 @@
 -- One row per training document with an issue, under the gravest that it has.
-insert into record.suspects by name
 with conflicting as (
     select plain, true as conflicts
     from training
@@ -23,6 +22,5 @@ issues as (
     left join judged using (doc_key)
 )
 
-select *, $run_id as run_id
 from issues
 where issue is not null

@@ -10,6 +10,7 @@ select
     extra,
     versions.run_id,
     checksum,
-    doc_key
+    doc_key,
+    created_at
 from internal.versions as versions
 join record.sources as sources using (source_id)

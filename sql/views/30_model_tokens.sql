@@ -1,21 +1,10 @@
 -- One row per model and token of a training text, or of a text scored with --keep-tokens.
-with lists as (
-    select doc_key, tokenizing, 'characters' as family, string_split(characters, '') as tokens
-    from record.token_lines
-    where characters <> ''
-    union all
-    select doc_key, tokenizing, 'words', regexp_extract_all(words, '[^ ]+')
-    from record.token_lines
-)
-
 select
-    cards.task,
+    task,
     model_id,
     doc_id,
     family,
     generate_subscripts(tokens, 1) as position,
     unnest(tokens) as token,
     doc_key
-from lists
-join record.document_versions as versions using (doc_key)
-join record.model_cards as cards on cards.tokenizing = lists.tokenizing and cards.task = versions.task
+from internal.token_lists

@@ -1,33 +1,18 @@
 -- One row per model, document and known term: the bag of words, worked out from the tokens.
-with neighbours as (
+with candidates as (
     select
-        *,
-        case when family = 'words' then ' ' else '' end as gap,
-        lead(token, 1) over text_order as second,
-        lead(token, 2) over text_order as third
-    from model_tokens
-    window text_order as (partition by task, model_id, doc_id, doc_key, family order by position)
-),
-
-words as (
-    select task, model_id, doc_id, doc_key, token as word
+        task, model_id, doc_id, doc_key, family,
+        unnest(ngrams(tokens, case when family = 'words' then ' ' else '' end, 1, 3)) as ngram
+    from internal.token_lists
+    union all
+    select task, model_id, doc_id, doc_key, 'subwords', unnest(subwords(token, 5))
     from model_tokens
     where family = 'words'
 ),
 
-candidates as (
-    select
-        task, model_id, doc_id, doc_key, family,
-        unnest([token, token || gap || second, token || gap || second || gap || third]) as term
-    from neighbours
-    union all
-    select task, model_id, doc_id, doc_key, 'subwords', term
-    from subwords(words, 5)
-),
-
 counts as (
     select task, model_id, doc_id, doc_key, family, term, term_id, idf, count(*) as count
-    from candidates
+    from (select *, struct_extract(ngram, 'term') as term from candidates)
     join record.model_terms using (model_id, family, term)
     group by all
 ),

@@ -11,6 +11,8 @@ select
     model_id,
     answers.run_id,
     scored_at,
-    doc_key
+    doc_key,
+    created_at,
+    extra
 from internal.standing_answers as answers
 join internal.documents using (doc_key)

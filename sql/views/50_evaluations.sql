@@ -1,4 +1,5 @@
 -- One row per model and current, labelled document that it answered without having learnt from it.
+-- A document has the role production at most once: for its answer in predictions.
 with labelled as materialized (
     select *, doc_key in (select doc_key from record.superseded) as gone
     from internal.labelled
@@ -27,12 +28,16 @@ from_training as (
 
 -- A training row may have taught the model under another key, or in another warehouse.
 from_scoring as (
-    select answers.* exclude (task)
+    select answers.* exclude (task) replace (
+        case when overruled.run_id is null then role else 'replaced' end as role
+    )
     from internal.answers as answers
     semi join (from labelled where loaded_as <> 'train') using (doc_key)
     anti join record.learnt_rows using (model_id, doc_key)
     anti join from_training using (model_id, doc_key)
-    qualify row_number() over (partition by model_id, doc_key order by answers.run_id desc) = 1
+    left join record.overruled as overruled
+        on answers.doc_key = overruled.doc_key and answers.run_id = overruled.answer_run_id
+    qualify row_number() over (partition by model_id, answers.doc_key order by answers.run_id desc) = 1
 )
 
 select
@@ -47,11 +52,13 @@ select
     model_id,
     run_id,
     scored_at,
-    role,
+    role,  -- holdout, test, production, shadow, or replaced where a rescoring has overruled it.
     fold,
     label is not distinct from predicted as correct,  -- Whether the answer is exactly right.
     origin is not distinct from 'review' as reviewed,
-    doc_key
+    doc_key,
+    created_at,
+    extra
 from (from from_training union all by name from from_scoring)
 join labelled using (doc_key)
 where not gone

@@ -37,7 +37,7 @@ def test_a_change_in_the_published_copy_is_caught(scored):
 
 def test_an_altered_model_is_not_used(scored):
     with scored.store() as store:
-        store.execute("update record.model_files set content = content || 'x'::blob")
+        store.execute("update record.file_parts set content = content || 'x'::blob")
     assert "altered" in scored.fails("score", "t")
 
 

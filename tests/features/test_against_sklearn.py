@@ -10,10 +10,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 
 from pipeline.features import counting
-from pipeline.features.bag import Bag
-from pipeline.features.counting import fit_vocabulary
+from pipeline.features.counting import count_terms
 from pipeline.features.sequences import Sequences
-from pipeline.models.storage import load_model
+from pipeline.features.texts import Texts
+from pipeline.features.vocabulary import Vocabulary
+from pipeline.registry.stored import load_model
 from pipeline.settings import Settings
 from pipeline.text.tokens import tokenize
 from warehouse.database import Database
@@ -45,6 +46,10 @@ ANALYZERS = {
 }
 
 
+def fit_vocabulary(tokens, classes, settings):
+    return Vocabulary(count_terms(tokens, classes, settings), settings)
+
+
 def settings_with(**changes):
     usual = {
         "tokenizer": "words",
@@ -66,7 +71,7 @@ def test_terms_idf_and_weights(monkeypatch, weighting, seed):
         tokenize(any_texts(9, [*WORDS, "unseen"]), settings),
     )
     vocabulary = fit_vocabulary(train, pl.Series([""] * len(train)), settings)
-    matrix = Bag(new, vocabulary).matrix()
+    matrix = Texts(None, settings, new).bag(vocabulary).matrix()
     assert matrix.data.all()
     for family, analyzer in ANALYZERS.items():
         column = "characters" if family == "characters" else "words"
@@ -102,8 +107,12 @@ def test_sequences_keep_the_end_of_a_text():
     vocabulary = fit_vocabulary(
         tokenize(pl.Series(["a a a b b c"]), settings), pl.Series([""]), settings
     )
-    bag = Bag(tokenize(pl.Series(["a b zzz c b", "", "c"]), settings), vocabulary)
-    assert Sequences([bag], 3).padded(np.arange(3)).tolist() == [[2, 3, 2], [0, 0, 0], [0, 0, 3]]
+    matches = Texts(pl.Series(["a b zzz c b", "", "c"]), settings).matches(vocabulary)
+    assert Sequences([matches], 3).padded(np.arange(3)).tolist() == [
+        [2, 3, 2],
+        [0, 0, 0],
+        [0, 0, 3],
+    ]
 
 
 @pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
@@ -120,9 +129,10 @@ def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
         "--set",
         "ngrams=3",
     )
-    with Database.open(mill.root / "query.duckdb", read_only=True) as database:
+    with Database.open_read_only(mill.root / "query.duckdb") as database:
         model = load_model(database, 1)
-    matrix = model.bag(pl.Series([text for text, _ in rows])).matrix().toarray()
+    texts = Texts(pl.Series([text for text, _ in rows]), model.card.settings)
+    matrix = texts.bag(model.classifier.vocabulary).matrix().toarray()
     shown = np.zeros_like(matrix)
     for doc_key, term_id, weight in mill.rows("select doc_key, term_id, weight from bow"):
         shown[doc_key - 1, term_id] = weight
@@ -138,7 +148,7 @@ def test_terms_are_found_even_where_their_prefixes_were_not_selected(weighting):
     settings = settings_with(weighting=weighting, select_terms=15)
     tokens = tokenize(any_texts(2), settings)
     vocabulary = fit_vocabulary(tokens, pl.Series(["a", "b", "c"] * 20), settings)
-    bag = Bag(tokens, vocabulary)
+    bag = Texts(None, settings, tokens).bag(vocabulary)
     for row, lines in zip(bag.matrix().toarray(), tokens.iter_rows(named=True), strict=True):
         present = {
             family: set(analyze(lines.get(family, lines["words"])))

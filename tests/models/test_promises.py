@@ -8,7 +8,7 @@ import pytest
 from mill import Mill, texts, tickets
 
 from pipeline.models.kinds import KINDS, kind_named
-from pipeline.models.storage import load_model
+from pipeline.registry.stored import load_model
 from warehouse.database import Database
 
 TINY_NETWORK = ["embedding=16", "units=[16]", "epochs=8", "learning_rate=0.02", "batch_size=32"]
@@ -62,7 +62,7 @@ def test_it_learns_and_answers_the_same_after_reloading(with_kind):
 
 
 def test_an_answer_does_not_depend_on_its_batch_and_odd_texts_get_one(with_kind, kind):
-    with Database.open(with_kind.root / "query.duckdb", read_only=True) as database:
+    with Database.open_read_only(with_kind.root / "query.duckdb") as database:
         model = load_model(database, 1)
     batch = pl.Series(["", "ᚠᚢᚦ", "refund " * 500, *(text for (text,) in texts(400, seed=2))])
     together = model.answer(batch).answers

@@ -90,7 +90,7 @@ def test_the_hold_out_keeps_templates_together_and_rows_on_their_side(mill):
 def test_neither_test_rows_nor_the_order_of_loading_change_the_model(trained):
     trained("load", "u", trained.csv("reversed.csv", tickets(300, noise=0.1)[::-1]))
     trained("train", "u")
-    weights = "select md5(content) from record.model_files where model_id = {} order by name"
+    weights = "select checksum from record.model_files where model_id = {} order by name"
     assert trained.column(weights.format(1)) == trained.column(weights.format(2))
     assert len(set(trained.column("select threshold from models"))) == 1
 

@@ -2,44 +2,14 @@
 
 import resource
 import signal
-import subprocess
-import sys
 import time
 
 import duckdb
 import pytest
-from mill import ROOT, read_csv, tickets
+from mill import read_csv, signalled, tickets
 
 from warehouse.folder import Folder
-from warehouse.store import Warehouse
-
-# Runs the real command line, and sends itself a signal at the nth call of one of its functions.
-SIGNALLED = """
-import os, pkgutil, sys
-sys.path.insert(0, sys.argv.pop(1))
-place, nth, number = sys.argv.pop(1), [int(sys.argv.pop(1))], int(sys.argv.pop(1))
-import cli
-from pipeline.score import answering
-answering.CHUNK_ROWS = answering._LEAST_BATCH_BYTES = 1
-owner, _, name = place.rpartition(".")
-real = getattr(pkgutil.resolve_name(owner), name)
-def signalling(*arguments, **keywords):
-    nth[0] -= 1
-    if not nth[0]:
-        os.kill(os.getpid(), number)
-    return real(*arguments, **keywords)
-setattr(pkgutil.resolve_name(owner), name, signalling)
-cli.main()
-"""
-
-
-def signalled(mill, place, nth, number, *arguments):
-    command = [sys.executable, "-c", SIGNALLED, str(ROOT), place, str(nth), str(int(number))]
-    process = subprocess.run(
-        [*command, *mill.command(*arguments)[2:]], capture_output=True, text=True
-    )
-    assert process.returncode == (-number if number == signal.SIGKILL else 130), process.stderr
-    assert "Traceback" not in process.stderr
+from warehouse.store import Store
 
 
 def test_an_open_client_blocks_nothing_and_sees_only_whole_runs(trained):
@@ -57,7 +27,7 @@ def test_an_open_client_blocks_nothing_and_sees_only_whole_runs(trained):
 
 def test_during_a_run_reading_works_and_a_second_writer_is_told_who_holds_the_lock(trained):
     trained("score", "t", trained.night("a.csv", 5, 2))
-    with Warehouse(Folder.at(trained.root)).run("train", "t"):
+    with Store(Folder.at(trained.root)).run("train", "t"):
         for arguments in (["sql", "from runs"], ["status"], ["verify"], ["report", "t"]):
             reader = trained.start(*arguments)
             assert reader.communicate()[0] and reader.returncode == 0
@@ -84,9 +54,9 @@ def test_a_stopped_scoring_keeps_its_chunks_and_the_next_does_the_rest(trained, 
     [
         ("warehouse.runs:Run.finish", 1, ["load", "t", "more.csv"]),
         ("warehouse.runs:Run.finish", 1, ["train", "t"]),
-        ("warehouse.publishing._export", 2, ["score", "t", "more.csv"]),
-        ("pipeline.output._inert", 1, ["score", "t", "more.csv", "--output", "out.csv"]),
-        ("warehouse.publishing.republish", 1, ["forget", "t", "--run", "2", "--yes"]),
+        ("warehouse.folder:Folder.expose", 3, ["score", "t", "more.csv"]),
+        ("pipeline.output._no_formulas", 1, ["score", "t", "more.csv", "--output", "out.csv"]),
+        ("warehouse.publishing._publish_run", 1, ["forget", "t", "--run", "2", "--yes"]),
     ],
 )
 def test_after_a_kill_a_runs_work_is_whole_or_absent(trained, place, nth, arguments):

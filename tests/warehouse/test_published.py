@@ -11,7 +11,7 @@ import duckdb
 import pytest
 from mill import Mill
 
-from warehouse import migrations, statements, views
+from warehouse import migrations, publishing, reading, views
 
 
 def snapshot(folder):
@@ -77,14 +77,13 @@ def test_all_that_is_published_can_be_rebuilt_from_the_store(trained):
 @pytest.fixture
 def next_format(tmp_path, monkeypatch):
     """Turns this labelmill into one with a further migration."""
+    released = migrations.MIGRATIONS
 
     def upgrade(text):
         (tmp_path / "next.sql").write_text(text)
-        name = os.path.relpath(tmp_path / "next.sql", statements.SQL_FOLDER / "migrations")
-        statements.statement.cache_clear()
-        monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS[:1], name])
-        for module in (migrations, views):
-            monkeypatch.setattr(module, "FORMAT_VERSION", 2)
+        monkeypatch.setattr(migrations, "MIGRATIONS", [*released, tmp_path / "next.sql"])
+        for module in (migrations, publishing, reading, views):
+            monkeypatch.setattr(module, "FORMAT_VERSION", len(released) + 1)
 
     return upgrade
 

@@ -2,7 +2,7 @@
 select
     versions.* replace (
         coalesce(corrections.label, versions.label) as label,
-        case when versions.split = 'new' and origin <> 'load' then 'train' else versions.split end as split
+        present_split(versions.split, origin) as split
     ),
     origin,
     labelled_by

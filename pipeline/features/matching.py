@@ -1,0 +1,65 @@
+"""Finds a vocabulary's terms in some texts. SQL gives the longest that starts at each token."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pipeline.features.token_table import TokenTable
+from pipeline.features.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """One family's terms in some texts, as sparse matrices in which repeated entries add up."""
+
+    # A column a term, and a row a text or, for subwords, a distinct word.
+    terms: Any
+    # For subwords, which depend on the word alone: a row a text, and a column a distinct word.
+    words: Any = None
+
+    def times(self, by_term: Any) -> Any:
+        """For each text, the sum of the rows that its occurrences pick."""
+        product = self.terms @ by_term
+        return product if self.words is None else self.words @ product
+
+
+@dataclass(frozen=True)
+class Matches:
+    """A token at which no term starts counts for the vocabulary's `no_match_id`."""
+
+    texts: int
+    families: list[Occurrences]
+    # The texts' n-grams of the greatest length in use, and how many of those are terms.
+    ngrams: int
+    known_ngrams: int
+
+
+def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
+    tables = {lines.name: TokenTable.of(lines) for lines in tokens}
+    no_match_id = vocabulary.no_match_id
+    families, ngrams, known_ngrams = [], 0, 0
+    for name, family in vocabulary.families.items():
+        if name == "subwords":
+            table, words = tables["words"], tables["words"].spelt_out()
+            term_ids, _ = family.longest_terms(words, no_match_id)
+            in_words = _by_text(words, term_ids, no_match_id + 1)
+            in_texts = _by_text(table, table.codes.view(np.int32), len(words.lengths))
+            families.append(Occurrences(in_words, in_texts))
+        else:
+            table = tables[name].recoded(family.lexicon) if name == "words" else tables[name]
+            term_ids, of_greatest_length = family.longest_terms(table, no_match_id)
+            families.append(Occurrences(_by_text(table, term_ids, no_match_id + 1)))
+            ngrams += table.ngram_count(max(family.keys))
+            known_ngrams += of_greatest_length
+    return Matches(len(tokens), families, ngrams, known_ngrams)
+
+
+def _by_text(table: TokenTable, columns: NDArray[np.int32], width: int) -> Any:
+    """A row for each text, with a 1 in each of its tokens' columns."""
+    starts = table.starts.astype(np.int32)
+    entries = (np.ones(starts[-1], np.float32), columns[: starts[-1]], starts)
+    return sparse.csr_array(entries, (len(starts) - 1, width))

@@ -1,0 +1,1 @@
+"""Labels that people give after loading: the review sheet, and corrections."""

@@ -1,0 +1,97 @@
+"""What every sort of decision must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipeline.features.bag import Floats
+from pipeline.models.labels import Labels
+from pipeline.settings import Frozen
+
+_NAMES = ["ok", "review", "no_evidence"]
+_STATUSES = pl.Series(_NAMES, dtype=pl.Enum(_NAMES))
+
+
+class Scores(NamedTuple):
+    # A row a text and a column a class. Higher is likelier, on a scale like that of log-odds.
+    values: Floats
+    # For a kind with several stages, the number of the one that answered each text.
+    stages: NDArray[np.int8] | None = None
+
+
+class Calibration(Frozen, frozen=True):
+    """The numbers that a decision has fitted on held-out rows."""
+
+    # What the scores are multiplied by, for each stage. It cannot change their order.
+    sharpness: tuple[float, ...] = (1.0, 1.0)
+    # An answer less confident than this goes to review.
+    threshold: float = 0.0
+    # With several labels: the score at which each is given, and a shift of the whole set's odds.
+    cutoffs: tuple[float, ...] | None = None
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Decision(ABC):
+    labels: Labels
+    calibration: Calibration
+
+    # Whether the classes compete. Where they do not, a kind learns each one on its own.
+    is_exclusive: ClassVar[bool]
+    # The figure by which one model is better than another.
+    merit: ClassVar[str]
+
+    @abstractmethod
+    def targets(self, labels: pl.Series) -> NDArray[Any]:
+        """What a kind learns to give for these labels."""
+
+    @abstractmethod
+    def calibrate(
+        self, scores: Scores, labels: pl.Series, has_evidence: NDArray[np.bool_]
+    ) -> Calibration:
+        """All but the threshold."""
+
+    @abstractmethod
+    def probabilities(self, scores: Scores) -> Floats:
+        """The chance of each class."""
+
+    @abstractmethod
+    def choose(self, scores: Scores) -> tuple[pl.Series, Floats]:
+        """Each text's answer, and the chance that it is exactly right."""
+
+    @abstractmethod
+    def chance_against(self, chances: NDArray[np.float64], label: int) -> NDArray[np.float64]:
+        """That each text does not have a label."""
+
+    def doubt(self, scores: Scores, labels: pl.Series) -> NDArray[np.float64]:
+        """From 0 to 1: how much likelier another class is than those that each text has."""
+        least_likely_given, likeliest_other = self._rivals(scores, labels)
+        return np.asarray(likeliest_other / (likeliest_other + least_likely_given + 1e-30))
+
+    def status(self, confidence: Floats, has_evidence: NDArray[np.bool_]) -> pl.Series:
+        is_unsure = confidence < self.calibration.threshold
+        return _STATUSES.gather(np.where(has_evidence, is_unsure, 2).astype(np.uint8))
+
+    def _rivals(self, scores: Scores, labels: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:
+        chances, given = self.probabilities(scores), self.labels.indicator(labels).toarray() > 0
+        least_likely_given = np.where(given, chances, 1).min(axis=1).astype(float)
+        return least_likely_given, np.where(given, 0, chances).max(axis=1)
+
+
+def best_sharpness(chances_under: Callable[[float], Floats], happened: NDArray[np.bool_]) -> float:
+    """The factor under which the chances best foretell what happened."""
+    from scipy.optimize import minimize_scalar
+
+    # As in Platt's method, n right answers in a row show only a chance of (n + 1) / (n + 2).
+    targets = np.where(happened, 1 - 1 / (happened.sum() + 2), 1 / ((~happened).sum() + 2))
+
+    def loss(log_factor: float) -> float:
+        chances = np.clip(chances_under(float(np.exp(log_factor))).astype(float), 1e-7, 1 - 1e-7)
+        return float(-np.mean(targets * np.log(chances) + (1 - targets) * np.log1p(-chances)))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.005}).x))

@@ -1,0 +1,118 @@
+-- Documents -------------------------------------------------------------------------------------
+
+-- The document's own date, where --time names a column.
+alter table record.document_versions add column created_at timestamptz;
+
+-- Stands for the other columns of a row that has no id, as load/extra_hashes.sql works it out.
+alter table record.document_versions add column extra_hash ubigint;
+
+create temp macro filled(others) as
+    regexp_replace(others[2:-2] || ',', '"(\\.|[^"\\])*":(null|""),|^,', '', 'g');
+
+update record.document_versions as versions
+set extra_hash = coalesce(md5_number_lower(nullif(filled(
+    if(joined_columns is null, extra, json_merge_patch(extra, joined_columns))::varchar
+), '')), 0)
+from (
+    select
+        source_id,
+        reading ->> '$.text[*]' as names,
+        if(len(names) > 1, to_json(map(names, [null for _ in names])), null) as joined_columns
+    from record.sources
+    where not has_ids
+) as sources
+where versions.source_id = sources.source_id;
+
+-- A file's rows that were documents already: `length` neighbouring rows, with as many rising keys.
+create table record.known_rows (
+    run_id integer, source_id integer, first_position bigint, first_key bigint, length bigint
+);
+
+-- The same row in the file that took this one's place, which may have given it another id.
+alter table record.superseded add column successor_key bigint;
+
+update record.superseded
+set successor_key = pairs.successor_key
+from (
+    with old as (
+        select superseded.run_id, doc_key, text_hash, sources.has_ids, sources.checksum,
+            row_number() over (partition by superseded.run_id, text_hash order by doc_key) as nth
+        from record.superseded
+        join record.document_versions using (doc_key)
+        join record.sources as sources using (source_id)
+    ),
+
+    new as (
+        select versions.run_id, doc_key, text_hash, sources.checksum,
+            row_number() over (partition by versions.run_id, text_hash order by doc_key) as nth
+        from record.document_versions as versions
+        join record.sources as sources using (source_id)
+        where versions.run_id in (select run_id from record.superseded)
+    )
+
+    select old.doc_key, new.doc_key as successor_key
+    from old
+    join new using (run_id, text_hash, nth)
+    where not old.has_ids or old.checksum = new.checksum
+) as pairs
+where superseded.doc_key = pairs.doc_key;
+
+-- The id that the row would have had, where that can be told.
+alter table record.rejected_rows add column doc_id varchar;
+
+update record.rejected_rows as rejects
+set doc_id = 'd' || sha256(checksum || coalesce(sheet, ''))[:15] || '-' || line
+from record.sources as sources
+where rejects.source_id = sources.source_id and not has_ids and member is null;
+
+-- Models ----------------------------------------------------------------------------------------
+
+-- A file is stored once, however many models use it, in parts of 32 kB. Its checksum is the
+-- SHA-256 of its parts' SHA-256s, in hexadecimal and end to end.
+create table record.file_parts (
+    run_id integer, checksum varchar, part integer, content blob using compression 'uncompressed'
+);
+
+create temp table parts as
+select
+    run_id, model_id, name,
+    part * 128 + piece as part,
+    content[piece * 32768 + 1 : (piece + 1) * 32768] as content
+from record.model_files, range(128) as pieces (piece)
+where piece * 32768 < octet_length(content);
+
+drop table record.model_files;
+
+create table record.model_files as
+select run_id, model_id, name, sha256(string_agg(sha256(content), '' order by part)) as checksum
+from parts
+group by all;
+
+insert into record.file_parts
+select parts.run_id, checksum, part, content
+from parts
+join (from record.model_files qualify row_number() over (partition by checksum order by model_id) = 1)
+    using (model_id, name);
+
+drop table parts;
+
+-- Answers ---------------------------------------------------------------------------------------
+
+-- The likeliest classes behind a model's answer, where --top asked for them.
+create table record.answer_scores (
+    run_id integer, model_id integer, doc_key bigint, rank smallint, label varchar, probability float
+);
+
+-- Deleting --------------------------------------------------------------------------------------
+
+-- reason is forgotten or pruned. A forgotten reject has no doc_key, and text_hash is of its line.
+alter table record.tombstones add column reason varchar;
+alter table record.tombstones add column extra_hash ubigint;
+
+update record.tombstones set reason = 'forgotten';
+
+-- The bytes of each row that was long when it was written. warehouse/memory.py tells why.
+create table long_rows as
+select text_bytes::bigint as bytes
+from record.document_versions
+where text_bytes > 32768;
