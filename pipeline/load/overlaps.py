@@ -13,21 +13,24 @@ import polars as pl
 from numpy.typing import NDArray
 
 # What a sentence is worth that nobody repeats.
-MOST_BITS = 15
+MOST_BITS = 12
 ENOUGH_BITS = 2 * MOST_BITS
 _SKIP_CHARGE = MOST_BITS
-_LOOSE_END_CHARGE = 2 * MOST_BITS
+_LOOSE_END_CHARGE = 7 * MOST_BITS
+# A run that has lost this much since its best is over.
+_MOST_LOSS = 2 * _SKIP_CHARGE
 # How many rows of each file a run may pass over: those that were added, dropped or changed.
 _SKIPS = sorted(product(range(4), repeat=2), key=sum)[1:]
 _SHORT_GAP = 12
+IS_REPEAT = (pl.col("text_hash") == pl.col("text_hash").shift()) & (pl.col("position").diff() == 1)
 _BASE = 0x9E3779B97F4A7C15
 
 
 def windows(rows: pl.DataFrame, least_bits: float) -> pl.DataFrame:
     """For each row, a hash of the fewest neighbouring rows from it on that are worth these bits.
 
-    The rows have `position`, `text_hash`, `extra_hash` and `bits`. Two files that share a long run
-    share such a window, and others hardly ever do, so only there need they be compared.
+    The rows have `position`, `text_hash`, `extra_hash`, `bits` and `repeat_bits`. Two files that
+    share a long run share such a window, and others hardly ever do.
     """
     positions, bits = (
         rows["position"].to_numpy(),
@@ -46,9 +49,9 @@ def windows(rows: pl.DataFrame, least_bits: float) -> pl.DataFrame:
 
 
 def _worth(rows: pl.DataFrame) -> NDArray[np.float64]:
-    """A text that repeats the one before is worth nothing, as in a burst or a sorted file."""
-    repeats = pl.col("text_hash") == pl.col("text_hash").shift()
-    return rows.select(pl.when(repeats).then(0.0).otherwise("bits")).to_series().to_numpy()
+    return (
+        rows.select(pl.when(IS_REPEAT).then("repeat_bits").otherwise("bits")).to_series().to_numpy()
+    )
 
 
 @dataclass
@@ -93,45 +96,42 @@ def long_runs(old: File, new: File, seeds: pl.DataFrame) -> pl.DataFrame:
     The seeds are such pairs too: where the two files have equal windows.
     """
     shift = pl.col("new") - pl.col("old")
-    seeds = seeds.filter(old.free[seeds["old"].to_numpy()] & new.free[seeds["new"].to_numpy()])
-    # The longest overlaps choose first. One seed is enough for each unbroken stretch.
-    seeds = seeds.sort(-pl.len().over(shift).cast(pl.Int64), shift, "new")
-    seeds = seeds.filter((pl.col("new").diff() != 1).or_(shift.diff() != 0).fill_null(True))
+    is_first = ((pl.col("new").diff() != 1) | (shift.diff() != 0)).fill_null(True)
+    stretches = seeds.sort(shift, "new").group_by(is_first.cum_sum().alias("stretch"))
+    firsts = stretches.agg(pl.col("old", "new").min(), length=pl.len()).drop("stretch")
     found = [_Piece(np.zeros(0, np.int64), np.zeros(0, np.int64))]
-    for at_old, at_new in seeds.select("old", "new").iter_rows():
-        if not (old.free[at_old] and new.free[at_new]):
+    for at_old, at_new, length in firsts.sort("length", "new", descending=True).iter_rows():
+        # A longer run may have taken some of these rows.
+        is_free = old.free[at_old : at_old + length] & new.free[at_new : at_new + length]
+        if not is_free.any():
             continue
+        at_old, at_new = at_old + int(is_free.argmax()), at_new + int(is_free.argmax())
         onward, onward_bits = _follow(old, new, at_old, at_new, 1)
         backward, backward_bits = _follow(old, new, at_old - 1, at_new - 1, -1)
         if onward_bits + backward_bits >= ENOUGH_BITS:
             for piece in onward + backward:
                 old.free[piece.old] = new.free[piece.new] = False
                 found.append(piece)
-    olds, news = zip(*found, strict=True)
-    pairs = pl.DataFrame({"old": np.concatenate(olds), "new": np.concatenate(news)})
-    return pl.concat([pairs, _in_short_gaps(old, new, pairs)])
-
-
-def _in_short_gaps(old: File, new: File, pairs: pl.DataFrame) -> pl.DataFrame:
-    """The equal rows that are left between two edits, with matched rows on both sides."""
-    gaps = pairs.sort("new").with_columns(
-        old_end=pl.col("old").shift(-1), new_end=pl.col("new").shift(-1)
+    olds, news = (np.concatenate(positions) for positions in zip(*found, strict=True))
+    between = pair_up(
+        _in_short_gaps(old, olds, "old"), _in_short_gaps(new, news, "new"), ["text", "extra"]
     )
-    is_short = [(pl.col(f"{n}_end") - pl.col(n)).is_between(2, _SHORT_GAP) for n in ("old", "new")]
-    found = []
-    for old_start, new_start, old_end, new_end in gaps.filter(is_short).iter_rows():
-        for at_new in range(new_start + 1, new_end):
-            equal = (at for at in range(old_start + 1, old_end) if _are_equal(old, new, at, at_new))
-            if (at_old := next(equal, None)) is not None:
-                old.free[at_old] = new.free[at_new] = False
-                found.append((at_old, at_new))
-    return pl.DataFrame(found, pairs.schema, orient="row")
+    old.free[between["old"].to_numpy()] = new.free[between["new"].to_numpy()] = False
+    return pl.concat([pl.DataFrame({"old": olds, "new": news}), between.select("old", "new")])
 
 
-def _are_equal(old: File, new: File, at_old: Any, at_new: Any) -> Any:
-    """Whether the rows at some positions are equal and free."""
-    same_extra = old.any_extra[at_old] | (old.extra[at_old] == new.extra[at_new])
-    return old.free[at_old] & new.free[at_new] & (old.text[at_old] == new.text[at_new]) & same_extra
+def pair_up(left: pl.DataFrame, right: pl.DataFrame, on: list[str]) -> pl.DataFrame:
+    """Among rows with equal values, join the first to the first, the second to the second."""
+    nth = pl.int_range(pl.len()).over(on).alias("nth")
+    return left.with_columns(nth).join(right.with_columns(nth), on=[*on, "nth"]).drop("nth")
+
+
+def _in_short_gaps(file: File, matched: NDArray[np.int64], name: str) -> pl.DataFrame:
+    """The free rows with matched ones close by on both sides, as between two edits."""
+    matched, free = np.sort(matched), np.flatnonzero(file.free)
+    gaps = np.concatenate([[np.inf], np.diff(matched), [np.inf]])
+    rows = free[gaps[np.searchsorted(matched, free)] <= _SHORT_GAP]
+    return pl.DataFrame({name: rows, "text": file.text[rows], "extra": file.extra[rows]})
 
 
 def _follow(
@@ -148,7 +148,7 @@ def _follow(
         at_an_end = not (0 <= at_old < len(old.free) and 0 <= at_new < len(new.free))
         if (worth := bits - (0 if at_an_end else _LOOSE_END_CHARGE)) > best_bits:
             best_bits, best_count = worth, len(pieces)
-        if at_an_end or bits < best_bits:
+        if at_an_end or bits < best_bits + _LOOSE_END_CHARGE - _MOST_LOSS:
             break
         skips = (
             _equal_rows(old, new, at_old + step * a, at_new + step * b, step) for a, b in _SKIPS
@@ -171,7 +171,8 @@ def _equal_rows(old: File, new: File, at_old: int, at_new: int, step: int) -> _P
     while True:
         steps = step * np.arange(min(ahead, room))
         olds, news = at_old + steps, at_new + steps
-        equal = _are_equal(old, new, olds, news)
+        equal = old.free[olds] & new.free[news] & (old.text[olds] == new.text[news])
+        equal &= old.any_extra[olds] | (old.extra[olds] == new.extra[news])
         if ahead >= room or not equal.all():
             length = len(equal) if equal.all() else int(equal.argmin())
             return _Piece(olds[:length], news[:length])

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.load import overlaps
+from pipeline.load.overlaps import pair_up
 from pipeline.load.staging import Staged
 from pipeline.read.columns import as_text
 from warehouse.database import Database
@@ -40,6 +41,13 @@ def recognize(store: Database, task: str, staged: Staged) -> pl.DataFrame:
     recent = store.frame(
         statement("load/recent_rows"), recent_files=files, incoming=incoming.select(_ROW), task=task
     )
+    return known_rows(incoming, recent, files, staged.others)
+
+
+def known_rows(
+    incoming: pl.DataFrame, recent: pl.DataFrame, files: pl.DataFrame, others: pl.DataFrame
+) -> pl.DataFrame:
+    """No document serves two rows. `others` has some rows of the incoming file's other columns."""
     documents = recent.sort("doc_key", "source_id").unique(
         "doc_key", keep="last", maintain_order=True
     )
@@ -53,7 +61,7 @@ def recognize(store: Database, task: str, staged: Staged) -> pl.DataFrame:
         recent.join(worth, on="text_hash"),
         files,
     )
-    if len(found) < len(shared) and _tells_rows_apart(staged.others, incoming, documents):
+    if len(found) < len(shared) and _tells_rows_apart(others, incoming, documents):
         rest = shared.filter(pl.col("extra_hash") != 0).join(found, on="position", how="anti")
         unclaimed = documents.drop("position").join(found, on="doc_key", how="anti")
         found = pl.concat(
@@ -62,24 +70,24 @@ def recognize(store: Database, task: str, staged: Staged) -> pl.DataFrame:
     return found
 
 
-def pair_up(left: pl.DataFrame, right: pl.DataFrame, on: list[str]) -> pl.DataFrame:
-    """Among rows with equal values, join the first to the first, the second to the second."""
-    nth = pl.int_range(pl.len()).over(on).alias("nth")
-    return left.with_columns(nth).join(right.with_columns(nth), on=[*on, "nth"]).drop("nth")
-
-
 def _worth_of_texts(
     shared: pl.DataFrame, incoming_rows: int, documents: pl.DataFrame, recent_rows: int
 ) -> pl.DataFrame:
-    """A text is worth a bit a byte, up to a limit, and less if it is common now or was lately."""
-    now = shared.group_by("text_hash").agg(pl.col("text_bytes").first(), now=pl.len())
+    """A text is worth a bit a byte, up to a limit, and less if it is common now or was lately.
+
+    After a copy of itself it is worth less still if that is its habit, as in a burst or a sorted file.
+    """
+    by_text = shared.with_columns(is_repeat=overlaps.IS_REPEAT).group_by("text_hash")
+    now = by_text.agg(pl.col("text_bytes").first(), now=pl.len(), repeats=pl.col("is_repeat").sum())
     lately = documents.group_by("text_hash").agg(lately=pl.len())
     share = pl.max_horizontal(
         (pl.col("now") - 1) / incoming_rows,
         (pl.col("lately") - 1) / max(recent_rows, len(documents)),
     )
     bits = pl.min_horizontal(-share.log(2), "text_bytes", overlaps.MOST_BITS)
-    return now.join(lately, on="text_hash").select("text_hash", bits=bits)
+    habit = pl.col("repeats") / pl.max_horizontal(pl.col("now") - 1, 1)
+    repeat_bits = pl.min_horizontal(-habit.log(2), bits)
+    return now.join(lately, on="text_hash").select("text_hash", bits=bits, repeat_bits=repeat_bits)
 
 
 def _in_long_runs(

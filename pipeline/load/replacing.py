@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.load.options import LoadOptions
-from pipeline.load.recognizing import pair_up
+from pipeline.load.overlaps import pair_up
 from pipeline.load.staging import Staged
 from warehouse.database import Database
 from warehouse.errors import UserError

@@ -25,12 +25,11 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z
 def parse_times(values: pl.Series, day_first: bool | None) -> pl.Series:
     """Null where a value is no time. Unless `day_first` is known, so is one such as 01/02/2027."""
     dates = list(_DATES)
-    if day_first is not None:
+    if day_first is not None:  # These go first, lest the 01 of 01-02-27 pass for a year.
         order = "%d-%m" if day_first else "%m-%d"
-        dates += [f"{order}-%y", f"{order}-%Y"]
+        dates = [f"{order}-%y", f"{order}-%Y", *dates]
+    formats = [date + clock for date in dates for clock in _CLOCKS]
     written = _respelt(values)
-    # Otherwise the 01 of 01-02-27 would pass for a year.
-    formats = [date + clock for date in reversed(dates) for clock in _CLOCKS]
     if day_first is None:
         written = written.set(written.str.contains(_YEAR_LAST).fill_null(False), None)
     times = compute(statement("load/times"), spellings=written.to_frame("written"), formats=formats)
