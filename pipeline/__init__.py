@@ -1,3 +1,3 @@
-"""The stages that data passes: read, load, text, features, models, train, score, report, audit."""
+"""The stages that data passes, and the API and the commands over them."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

@@ -42,8 +42,17 @@ def test_every_command_on_a_page_runs(mill, page):
             mill.file(target, result.out)
 
 
+@pytest.mark.parametrize("page", ["python.md", "../README.md"])
+def test_every_python_example_runs(mill, page):
+    shutil.copytree(ROOT / "pipeline" / "demo", mill.folder, dirs_exist_ok=True)
+    names = {}
+    for example in blocks(page, "python"):
+        exec(example, names)
+    assert names["scored"]["predicted"].count() > 5
+
+
 def test_every_useful_query_finds_rows(trained):
-    trained("score", "t", trained.night("a.csv", 30, 2))
+    trained("score", "t", trained.night("a.csv", 30, 2), "--top", 2)
     trained("train", "t", "--set", "max_terms=3")
     trained("score", "t", "--model", 2)
     queries = [query.replace("2027-", "2999-") for query in blocks("sql.md", "sql")]

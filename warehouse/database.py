@@ -91,17 +91,23 @@ class Database:
 
     @contextmanager
     def _bound(self, sql: str, inputs: dict[str, object]) -> Iterator[dict[str, object]]:
-        """Register the frames, and yield the other inputs, whose names DuckDB checks."""
+        parameters, tables = self._bind(sql, inputs)
+        yield parameters
+        # After an error the transaction refuses every statement, and its rollback drops these.
+        for name, stream in tables.items():
+            self.connection.unregister(name)
+            stream.frame = pl.DataFrame()  # DuckDB holds on to the stream until the commit.
+
+    def _bind(
+        self, sql: str, inputs: dict[str, object]
+    ) -> tuple[dict[str, object], dict[str, _ArrowStream]]:
+        """Register the frames. The other inputs are parameters, whose names DuckDB checks."""
         tables = {k: _ArrowStream(v) for k, v in inputs.items() if isinstance(v, pl.DataFrame)}
         for name, stream in tables.items():
             if name not in sql:
                 raise TypeError(f"The statement does not read the frame {name}: {sql}")
             self.connection.register(name, stream)
-        yield {name: value for name, value in inputs.items() if name not in tables}
-        # After an error the transaction refuses every statement, and its rollback drops these.
-        for name, stream in tables.items():
-            self.connection.unregister(name)
-            stream.frame = pl.DataFrame()  # DuckDB holds on to the stream until the commit.
+        return {name: value for name, value in inputs.items() if name not in tables}, tables
 
 
 @cache
@@ -120,5 +126,6 @@ def _workbench() -> Database:
 
 def compute(sql: str, /, **inputs: object) -> pl.DataFrame:
     """Run a statement over frames alone, on the calling thread, with no warehouse."""
-    with _workbench().cursor() as database:
-        return database.frame(sql, **inputs)
+    with _workbench().cursor() as database:  # Closing it unregisters the frames, and sooner.
+        parameters, _ = database._bind(sql, inputs)
+        return pl.DataFrame(database.connection.sql(sql, params=parameters))

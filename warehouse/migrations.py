@@ -1,7 +1,14 @@
 """Brings a store up to the current format, through `sql/migrations/` in order."""
 
+from typing import Any
+
+import duckdb
+import polars as pl
+from duckdb.func import PythonUDFType
+
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.hashing import hash_objects
 from warehouse.statements import SQL_FOLDER
 
 MIGRATIONS = sorted((SQL_FOLDER / "migrations").glob("*.sql"))
@@ -9,8 +16,10 @@ FORMAT_VERSION = len(MIGRATIONS)
 
 
 def format_of(database: Database) -> int:
-    started = database.value("select count(*) from duckdb_tables() where table_name = 'migrations'")
-    return int(database.value("select max(version) from migrations")) if started else 0
+    try:
+        return int(database.value("select max(version) from migrations"))
+    except duckdb.CatalogException:
+        return 0
 
 
 def refuse_newer(version: int) -> None:
@@ -24,7 +33,18 @@ def refuse_newer(version: int) -> None:
 def migrate(copy: Database) -> None:
     """Apply what is missing to a copy of the store, which is thrown away if this is cut short."""
     copy.execute("set memory_limit = '80%'")
+    copy.connection.create_function(
+        "hash_objects",
+        _hash_objects,
+        ["varchar"],
+        "ubigint",
+        type=PythonUDFType.ARROW,
+    )
     version = format_of(copy)
     for number, path in enumerate(MIGRATIONS[version:], version + 1):
         copy.execute(path.read_text(encoding="utf-8"))
         copy.execute("insert into migrations values ($n, $name, now())", n=number, name=path.name)
+
+
+def _hash_objects(objects: Any) -> Any:
+    return hash_objects(pl.Series(objects)).to_arrow()

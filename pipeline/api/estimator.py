@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from pipeline.api.frames import as_texts
 from pipeline.api.keywords import PathLike, listed
 from pipeline.api.model import Columns, Model
-from pipeline.hashing import hash_texts
 from pipeline.models.labels import Labels
 from pipeline.read.columns import as_text
 from pipeline.registry.archive import Archive
 from pipeline.train.corpus import Corpus
 from pipeline.train.learning import learn
 from pipeline.train.recipes import build_recipe
+from warehouse.hashing import hash_texts
 
 _SEPARATOR = ","
 

@@ -70,7 +70,7 @@ class Model:
         polars. `top=N` adds label_1, probability_1 and so on.
         """
         from pipeline.api.frames import like
-        from pipeline.score.layout import shown_answers
+        from pipeline.score.showing import shown_answers
 
         return like(texts, shown_answers(self._model, self._texts(texts, text), top))
 

@@ -10,11 +10,11 @@ import polars as pl
 from pipeline.audit.erasing import Confirm, Erasure, Plan, erase
 from pipeline.audit.quoting import quoting_errors, quoting_rejects
 from pipeline.audit.terms import erase_terms
-from pipeline.hashing import hash_texts
 from pipeline.read.sources import printable
 from pipeline.tasks import require_run, require_task
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.hashing import hash_texts
 from warehouse.statements import statement
 from warehouse.store import Store
 from warehouse.wording import option

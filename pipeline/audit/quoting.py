@@ -5,9 +5,9 @@ import re
 
 import polars as pl
 
-from pipeline.hashing import hash_texts
 from pipeline.load.rejects import id_in_json
 from warehouse.database import Database
+from warehouse.hashing import hash_texts
 from warehouse.statements import statement
 
 # Anything shorter may be anyone's.
@@ -40,9 +40,7 @@ def quoting_rejects(
     lines = rejects["raw"].filter(chosen & (rejects["raw"].str.len_bytes() >= _DISTINCTIVE_LINE))
     rejects = rejects.filter(chosen | rejects["raw"].is_in(lines.implode()))
     return rejects.with_columns(
-        id_hash=pl.when(pl.col("named_id").is_not_null()).then(
-            hash_texts(rejects["named_id"].fill_null(""))
-        ),
+        id_hash=hash_texts(rejects["named_id"]),
         raw_hash=pl.when(pl.col("raw").is_in(lines.implode())).then(hash_texts(rejects["raw"])),
     )
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.batches import in_parallel, slices
-from pipeline.hashing import hash_texts
 from pipeline.models.model import Model
 from pipeline.progress import progress
 from pipeline.registry.stored import load_model
@@ -16,6 +15,7 @@ from pipeline.summary import Summary
 from warehouse.comparing import unequal_files
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.hashing import hash_texts
 from warehouse.reading import damaged_files, idle_store, published
 from warehouse.statements import statement
 from warehouse.store import Store

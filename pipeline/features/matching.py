@@ -1,4 +1,4 @@
-"""Finds a vocabulary's terms in some texts. SQL gives the longest that starts at each token."""
+"""A vocabulary's terms in some texts, as sparse matrices."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pipeline.features.searching import Search, longest_terms
 from pipeline.features.token_table import TokenTable
 from pipeline.features.vocabulary import Vocabulary
 
@@ -40,21 +41,27 @@ class Matches:
 
 def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
     tables = {lines.name: TokenTable.of(lines) for lines in tokens}
-    no_match_id = vocabulary.no_match_id
-    families, ngrams, known_ngrams = [], 0, 0
+    searches = []
     for name, family in vocabulary.families.items():
         if name == "subwords":
-            table, words = tables["words"], tables["words"].spelt_out()
-            term_ids, _ = family.longest_terms(words, no_match_id)
-            in_words = _by_text(words, term_ids, no_match_id + 1)
-            in_texts = _by_text(table, table.codes.view(np.int32), len(words.lengths))
-            families.append(Occurrences(in_words, in_texts))
+            searches.append(Search(family, tables["words"].spelt_out()))
+        elif name == "words":
+            searches.append(Search(family, tables["words"].recoded(family.lexicon)))
         else:
-            table = tables[name].recoded(family.lexicon) if name == "words" else tables[name]
-            term_ids, of_greatest_length = family.longest_terms(table, no_match_id)
-            families.append(Occurrences(_by_text(table, term_ids, no_match_id + 1)))
-            ngrams += table.ngram_count(max(family.keys))
-            known_ngrams += of_greatest_length
+            searches.append(Search(family, tables[name]))
+    found = longest_terms(searches, vocabulary.no_match_id)
+    families, ngrams, known_ngrams = [], 0, 0
+    for name, (family, table), longest in zip(vocabulary.families, searches, found, strict=True):
+        terms = _by_text(table, longest.term_ids, vocabulary.no_match_id + 1)
+        if name == "subwords":
+            words = tables["words"]
+            families.append(
+                Occurrences(terms, _by_text(words, words.codes.view(np.int32), terms.shape[0]))
+            )
+        else:
+            families.append(Occurrences(terms))
+            ngrams += table.ngram_count(family.lengths[-1])
+            known_ngrams += longest.of_greatest_length
     return Matches(len(tokens), families, ngrams, known_ngrams)
 
 

@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from warehouse.database import compute
-
 # Ends every text. Cleaning removes control characters, so it is no token's code.
 END = 1
 UNKNOWN_WORD = 2
@@ -16,6 +14,8 @@ FIRST_WORD = 3
 
 _COLUMNS = ("first", "second", "third", "fourth", "fifth")
 _AHEAD = len(_COLUMNS) - 1
+# As in the macro `subwords`, which reads words where this reads their codes.
+_LONGEST_WORD = 40
 _SPELLINGS = {"code": pl.UInt32, "word": pl.String}
 
 
@@ -55,8 +55,9 @@ class TokenTable:
 
     def spelt_out(self) -> "TokenTable":
         """A text for each code: the characters whose n-grams are its word's subwords."""
-        marked = compute("select marked_word(word) from spellings", spellings=self.spellings)
-        return self._of_characters(pl.concat([pl.Series([""] * FIRST_WORD), marked.to_series()]))
+        words = self.spellings["word"].to_list()
+        marked = [f" {word} " if len(word) <= _LONGEST_WORD else "" for word in words]
+        return self._of_characters(pl.Series([""] * FIRST_WORD + marked))
 
     def recoded(self, lexicon: pl.DataFrame) -> "TokenTable":
         """The same words, under the codes of another table's spellings."""

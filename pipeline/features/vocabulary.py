@@ -1,4 +1,4 @@
-"""The terms that a fit knows, and how to find them in a token table."""
+"""The terms that a fit knows, with the keys by which SQL finds them."""
 
 from functools import cached_property
 from typing import Any
@@ -31,35 +31,20 @@ class Family:
         )
         keys = compute(statement("features/term_keys"), terms=spelt)
         self.lexicon = table.spellings
-        self.keys = {n: keys.filter(n=n).drop("n").rechunk() for n in lengths}
-        shorter = [self._starting(spelt.filter(pl.col("n") > n), n) for n in lengths[:-1]]
+        self.lengths, self.first_codes = lengths, keys["first_code"].to_numpy()
+        self.all_keys = keys.select("key", "term_id").rechunk()
+        self._keys = {n: keys.filter(n=n).select("key", "term_id").rechunk() for n in lengths}
+        shorter = [self.starting(spelt.filter(pl.col("n") > n), n) for n in lengths[:-1]]
         itself = terms.select(position="term_id", term_id="term_id")
         # Each term beside itself, and beside each shorter one that it starts with.
         self.prefixes = pl.concat([itself, *shorter]).select(
             term_id="position", prefix_id="term_id"
         )
 
-    def longest_terms(self, table: TokenTable, no_match_id: int) -> tuple[NDArray[np.int32], int]:
-        """The longest term that starts at each position, and how many have the greatest length.
-
-        A shorter term is looked for only where no longer one was found, which halves the joining.
-        """
-        term_ids = np.full(table.starts[-1], no_match_id, np.int32)
-        found: list[int] = []
-        for n in reversed(self.keys):
-            unmatched = np.flatnonzero(term_ids == no_match_id) if found else None
-            matches = self._starting(table.frame(unmatched), n)
-            term_ids[matches["position"].to_numpy()] = matches["term_id"].to_numpy()
-            found.append(len(matches))
-        return term_ids, found[0]
-
-    def _starting(self, token_table: pl.DataFrame, n: int) -> pl.DataFrame:
-        return compute(
-            statement("features/ngram_matches"),
-            token_table=token_table,
-            term_keys=self.keys[n],
-            n=n,
-        )
+    def starting(self, token_table: pl.DataFrame, n: int) -> pl.DataFrame:
+        """The position and id of each term of n tokens."""
+        matches = statement("features/ngram_matches")
+        return compute(matches, token_table=token_table, term_keys=self._keys[n], n=n)
 
 
 class Vocabulary:

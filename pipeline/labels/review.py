@@ -4,7 +4,6 @@ from pathlib import Path
 
 import polars as pl
 
-from pipeline.hashing import file_checksum
 from pipeline.labels.sheets import read_labels
 from pipeline.leftovers import temporary_folder
 from pipeline.output import output_format, write_file
@@ -13,6 +12,7 @@ from pipeline.read.sources import open_source
 from pipeline.tasks import require_task
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.hashing import file_checksum
 from warehouse.reading import published
 from warehouse.statements import statement
 from warehouse.store import Store

@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from pipeline.hashing import hash_texts
 from pipeline.load.options import Split
 from pipeline.load.rejects import with_ids
 from pipeline.read.columns import Columns, as_text
 from pipeline.read.decoding import MARK_ERRORS, NOT_DECODED, UNDECODED
 from pipeline.read.table import MAX_TEXT_BYTES, Batch, Reading
 from pipeline.read.times import parse_times
-from warehouse.database import compute
 from warehouse.errors import UserError
-from warehouse.statements import statement
+from warehouse.hashing import hash_objects, hash_texts
 from warehouse.wording import option
 
 _INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
@@ -92,8 +90,7 @@ class DocumentMaker:
         if not names:
             return pl.lit(0, pl.UInt64)
         others = extra if names == self.extra_columns(batch) else _as_json(batch, names)
-        hashes = compute(statement("load/extra_hashes"), other_columns=others.to_frame("others"))
-        return hashes.to_series()
+        return hash_objects(others)
 
 
 def text_of(rows: pl.DataFrame, names: list[str]) -> pl.Series:

@@ -75,7 +75,7 @@ def _worth_of_texts(
 ) -> pl.DataFrame:
     """A text is worth a bit a byte, up to a limit, and less if it is common now or was lately.
 
-    After a copy of itself it is worth less still if that is its habit, as in a burst or a sorted file.
+    After a copy of itself it is worth less still if it mostly comes so, as in a sorted file.
     """
     by_text = shared.with_columns(is_repeat=overlaps.IS_REPEAT).group_by("text_hash")
     now = by_text.agg(pl.col("text_bytes").first(), now=pl.len(), repeats=pl.col("is_repeat").sum())

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import polars as pl
 
-from pipeline.hashing import hash_texts
 from pipeline.read.columns import Columns
 from pipeline.read.decoding import UNDECODED
 from pipeline.read.table import Batch, Reading
 from warehouse.database import Database
+from warehouse.hashing import hash_texts
 from warehouse.statements import statement
 
 _SCHEMA = {
@@ -61,7 +61,7 @@ def without_forgotten(store: Database, task: str, rejects: pl.DataFrame) -> pl.D
         return rejects
     hashes = pl.DataFrame(
         {
-            "id_hash": hash_texts(rejects["doc_id"].fill_null("")),
+            "id_hash": hash_texts(rejects["doc_id"]),
             "raw_hash": hash_texts(rejects["raw"]),
         }
     )

@@ -32,6 +32,17 @@ class Spool:
             else:
                 yield batch.select(columns or pl.all())
 
+    def joined(self, least_bytes: int) -> Iterator[pl.DataFrame]:
+        """Fewer and longer batches."""
+        waiting: list[pl.DataFrame] = []
+        for batch in self.batches():
+            waiting.append(batch)
+            if sum(each.estimated_size() for each in waiting) >= least_bytes:
+                yield pl.concat(waiting)
+                waiting = []
+        if waiting:
+            yield pl.concat(waiting)
+
     def select(self, *columns: str) -> pl.DataFrame:
         return pl.concat(self.batches(*columns)).select(columns)
 

@@ -2,12 +2,14 @@
 
 import polars as pl
 
-from pipeline.batches import read_ahead
 from pipeline.load.identity import Identity
 from pipeline.load.replacing import successors
 from pipeline.load.staging import Staged
 from warehouse.runs import Run
 from warehouse.statements import statement
+
+# DuckDB spreads a long insert over its threads, and a short one not.
+_INSERT_BYTES = 80_000_000
 
 
 def store_documents(
@@ -16,7 +18,7 @@ def store_documents(
     """The row at position n gets the key `first_key + n`, unless it is skipped."""
     is_new = pl.repeat(True, staged.rows, eager=True).scatter(identity.skipped["position"], False)
     if is_new.any():
-        for batch in read_ahead(staged.documents.batches()):
+        for batch in staged.documents.joined(_INSERT_BYTES):
             new = batch.filter(is_new.gather(batch["position"]))
             keyed = new.with_columns(doc_key=first_key + pl.col("position")).drop("position")
             run.append("document_versions", keyed, task=task, source_id=source_id)

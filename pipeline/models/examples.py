@@ -15,11 +15,11 @@ from pipeline.features.contacts import without_contacts
 from pipeline.features.counting import count_terms
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
-from pipeline.hashing import hash_texts
 from pipeline.models.decisions import Decision
 from pipeline.models.labels import Labels
 from pipeline.settings import Settings
 from warehouse.errors import UserError
+from warehouse.hashing import hash_texts
 
 Result = TypeVar("Result")
 

@@ -51,18 +51,22 @@ def named_header(rows: Rows, options: ReadOptions) -> int | None:
     widest_above, best, most = 0, None, 0
     for index, row in enumerate(rows[:MAX_TITLE_ROWS]):
         hits = [column for column, cell in enumerate(row) if plain_name(cell) in wanted]
-        below = [other for other in rows[index + 1 :] if _filled(other)]
-        if 5 * below.count(row) < len(below):  # Files that were joined repeat their header.
-            below = [other for other in below if other != row]
-        # "review" may also be a label, and "Comments" a title. A label recurs; a title is narrow.
-        recurs = any(other[c : c + 1] == [row[c]] for c in hits for other in below)
-        narrow = 2 * sum(_filled(other) > _filled(row) == 1 for other in below) > len(below)
-        short = all(len(cell) <= 60 for cell in row)
-        plausible = short and not recurs and _filled(row) > widest_above
-        if len(hits) > most and not narrow and (len(hits) > 1 or plausible):
+        if len(hits) > most and _could_be_header(row, hits, rows[index + 1 :], widest_above):
             best, most = index, len(hits)
         widest_above = max(widest_above, _filled(row))
     return best
+
+
+def _could_be_header(row: list[str], hits: list[int], rest: Rows, widest_above: int) -> bool:
+    """A usual name may also be a label or a title. A label recurs, and a title is narrow."""
+    below = [other for other in rest if _filled(other)]
+    if 5 * below.count(row) < len(below):  # Files that were joined repeat their header.
+        below = [other for other in below if other != row]
+    if _filled(row) == 1 and 2 * sum(_filled(other) > 1 for other in below) > len(below):
+        return False
+    recurs = any(other[c : c + 1] == [row[c]] for c in hits for other in below)
+    short = all(len(cell) <= 60 for cell in row)
+    return len(hits) > 1 or (short and not recurs and _filled(row) > widest_above)
 
 
 def column_names(cells: list[str] | None, width: int) -> list[str]:

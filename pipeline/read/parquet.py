@@ -6,13 +6,13 @@ from dataclasses import replace
 import pyarrow as pa
 from pyarrow import parquet
 
-from pipeline.hashing import file_checksum
 from pipeline.read.frames import from_arrow
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, Batch, Table, lines_from
 from warehouse.asking import copy_from_database
 from warehouse.errors import UserError
+from warehouse.hashing import file_checksum
 
 
 def read(source: Source, options: ReadOptions) -> Table:

@@ -13,10 +13,10 @@ from typing import IO
 
 import polars as pl
 
-from pipeline.hashing import file_checksum
 from pipeline.read import frames
 from pipeline.read.names import KNOWN_NAMES, plain_name
 from warehouse.errors import UserError
+from warehouse.hashing import file_checksum
 from warehouse.wording import option
 
 Input = Path | pl.DataFrame

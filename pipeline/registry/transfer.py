@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.hashing import file_checksum
 from pipeline.load.expectation import remembered_columns
 from pipeline.registry.archive import Archive, read_archive, write_archive
 from pipeline.registry.promotion import try_promotion
@@ -12,6 +11,7 @@ from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, label_separator, production_model, task_names
 from warehouse.database import Database
 from warehouse.errors import UserError
+from warehouse.hashing import file_checksum
 from warehouse.reading import published
 from warehouse.statements import statement
 from warehouse.store import Store

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from pipeline.models.model import Model, Wanted
 from pipeline.read.columns import as_text
 
 
@@ -41,23 +40,6 @@ def giving_way(theirs: list[str], ours: list[str]) -> dict[str, str]:
         while renamed[name] in taken:
             renamed[name] = f"input_{renamed[name]}"
     return renamed
-
-
-def shown_answers(model: Model, texts: pl.Series, top: int) -> pl.DataFrame:
-    """predicted, confidence, status and the likeliest classes, as the views would show them."""
-    top = min(top, len(model.card.labels))
-    figures = pl.col(pl.Float32).cast(pl.Float64).round(6, mode="half_away_from_zero")
-
-    def show(batch: pl.Series) -> pl.DataFrame:
-        answered = model.answer(batch, Wanted(top))
-        answers = answered.answers.drop("stage")
-        if answered.top is not None:
-            answers = with_top(answers.with_row_index("row"), answered.top, top, on=["row"]).drop(
-                "row"
-            )
-        return answers.with_columns(figures, pl.col("status").cast(pl.String))
-
-    return pl.concat(model.in_batches(show, texts))
 
 
 def with_top(answers: pl.DataFrame, top: pl.DataFrame, count: int, on: list[str]) -> pl.DataFrame:

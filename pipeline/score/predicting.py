@@ -16,7 +16,8 @@ from pipeline.progress import progress
 from pipeline.read.columns import Columns, Expectation
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import expand, open_source
-from pipeline.score.layout import common_schema, conformed, shown_answers, side_by_side
+from pipeline.score.layout import common_schema, conformed, side_by_side
+from pipeline.score.showing import shown_answers
 from pipeline.summary import Summary
 
 

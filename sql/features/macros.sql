@@ -22,13 +22,10 @@ create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
         when 5 then (hash(first, second, third, fourth, fifth) >> 1)::bigint
     end;
 
--- Subwords are the n-grams of these characters: the word's, with a space marking each end.
--- Anything past 40 characters is a code or a link, not a word, and has none.
-create or replace macro marked_word(word) as
-    case when length(word) <= 40 then ' ' || word || ' ' else '' end;
-
+-- The n-grams of a word's characters, where a space marks each end. Anything past 40 characters is
+-- a code or a link, not a word, and has none.
 create or replace macro subwords(word, longest) as
-    ngrams(string_split(marked_word(word), ''), '', 2, longest);
+    ngrams(string_split(case when length(word) <= 40 then ' ' || word || ' ' end, ''), '', 2, longest);
 
 -- A term's weight in a text is its frequency times its rarity, over the text's length.
 create or replace macro term_frequency(weighting, count) as

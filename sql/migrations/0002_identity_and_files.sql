@@ -3,16 +3,13 @@
 -- The document's own date, where --time names a column.
 alter table record.document_versions add column created_at timestamptz;
 
--- Stands for the other columns of a row that has no id, as load/extra_hashes.sql works it out.
+-- Stands for the other columns of a row that has no id. The function is in warehouse/hashing.py.
 alter table record.document_versions add column extra_hash ubigint;
 
-create temp macro filled(others) as
-    regexp_replace(others[2:-2] || ',', '"(\\.|[^"\\])*":(null|""),|^,', '', 'g');
-
 update record.document_versions as versions
-set extra_hash = coalesce(md5_number_lower(nullif(filled(
+set extra_hash = hash_objects(
     if(joined_columns is null, extra, json_merge_patch(extra, joined_columns))::varchar
-), '')), 0)
+)
 from (
     select
         source_id,

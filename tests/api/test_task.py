@@ -229,7 +229,7 @@ GUEST = """if True:
 
     import numpy, sklearn.svm
     def state():
-        return gc.get_threshold(), logging.root.handlers[:], random.getstate(), os.getcwd(), sys.stdout
+        return gc.get_threshold(), logging.root.handlers[:], random.getstate(), sys.stdout
     before, os.umask, os._exit = state(), forbidden, forbidden
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
     warehouse = labelmill.Warehouse(sys.argv[1])

@@ -8,8 +8,9 @@ import pytest
 from mill import tickets
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
+from sklearn.preprocessing import normalize
 
-from pipeline.features import counting
+from pipeline.features import counting, searching
 from pipeline.features.counting import count_terms
 from pipeline.features.sequences import Sequences
 from pipeline.features.texts import Texts
@@ -26,6 +27,11 @@ WEIGHTINGS = {
     "counts": {"use_idf": False, "norm": None},
     "binary": {"use_idf": False, "norm": None, "binary": True},
 }
+
+
+@pytest.fixture(autouse=True, params=["length by length", "in one query"])
+def way_of_searching(request, monkeypatch):
+    monkeypatch.setattr(searching, "FEW_TOKENS", 10**9 if request.param == "in one query" else 0)
 
 
 def any_texts(seed, words=WORDS):
@@ -61,7 +67,7 @@ def settings_with(**changes):
     return Settings(**usual | changes)
 
 
-@pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("seed", range(3))
 def test_terms_idf_and_weights(monkeypatch, weighting, seed):
     monkeypatch.setattr(counting, "_COUNTING_BYTES", 700)
@@ -76,15 +82,30 @@ def test_terms_idf_and_weights(monkeypatch, weighting, seed):
     for family, analyzer in ANALYZERS.items():
         column = "characters" if family == "characters" else "words"
         own = vocabulary.terms.with_row_index().filter(family=family).sort("term")
-        options = WEIGHTINGS.get(weighting, {"norm": None})
+        options = WEIGHTINGS[weighting]
         theirs = TfidfVectorizer(analyzer=analyzer, min_df=seed + 1, **options).fit(train[column])
         expected = theirs.transform(new[column]).toarray()
         assert own["term"].to_list() == list(theirs.get_feature_names_out())
         if theirs.use_idf:
             np.testing.assert_allclose(own["idf"], theirs.idf_)
-        if weighting == "additive":
-            expected /= np.sqrt(np.maximum(expected @ theirs.idf_, 1))[:, None]
         np.testing.assert_allclose(matrix.toarray()[:, own["index"]], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_additive_weighting_is_tf_idf_with_each_repeat_as_a_term_of_its_own(seed):
+    """scikit-learn weighs the numbered repeats, whose weights are then added up by term."""
+    settings = settings_with(weighting="additive", min_documents=1)
+    train, new = tokenize(any_texts(seed), settings), tokenize(any_texts(9), settings)
+    vocabulary = fit_vocabulary(train, pl.Series([""] * len(train)), settings)
+    matrix = Texts(None, settings, new).bag(vocabulary).matrix().toarray()
+    for family, analyzer in ANALYZERS.items():
+        column = "characters" if family == "characters" else "words"
+        theirs = TfidfVectorizer(analyzer=analyzer).fit(train[column])
+        own = vocabulary.terms.with_row_index().filter(family=family).sort("term")["index"]
+        for line, ours in zip(new[column], matrix[:, own], strict=True):
+            terms = [theirs.vocabulary_[t] for t in analyzer(line) if t in theirs.vocabulary_]
+            weights = normalize([theirs.idf_[terms]])[0] if terms else []
+            np.testing.assert_allclose(ours, np.bincount(terms, weights, len(own)), rtol=1e-5)
 
 
 def test_the_commonest_terms_and_chi_square_selection():

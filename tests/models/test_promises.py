@@ -5,8 +5,9 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
-from mill import Mill, texts, tickets
+from mill import Mill, require_default_encoder, texts, tickets
 
+import labelmill
 from pipeline.models.kinds import KINDS, kind_named
 from pipeline.registry.stored import load_model
 from warehouse.database import Database
@@ -23,10 +24,9 @@ SMALL = {
 def train(mill, task, kind):
     settings = [word for each in SMALL.get(kind, []) for word in ("--set", each)]
     folds = [] if kind in {"gru", "rnn"} else ["--folds", 2]
-    result = mill("train", task, "--model", kind, *settings, *folds, code=None)
-    if kind == "cascade" and "could be read" in result.err:
-        pytest.skip("the default encoder could not be downloaded")
-    return result
+    if kind == "cascade":
+        require_default_encoder()
+    return mill("train", task, "--model", kind, *settings, *folds, code=None)
 
 
 @pytest.fixture(
@@ -106,6 +106,11 @@ def test_it_moves_as_a_file_with_no_pickle_and_has_a_report(with_kind, mill, kin
         for each, task in ((with_kind, "t"), (mill, "elsewhere"))
     )
     assert (here["predicted"], here["confidence"]) == (there["predicted"], there["confidence"])
+    model = labelmill.load_model("model.zip")
+    assert model.predict("the parcel is late")["confidence"].item() == pytest.approx(
+        here["confidence"], abs=1e-6
+    )
+    assert model.predict([], top=2).is_empty()
     with_kind("report", "t")
     assert ('id="epochs"' in (mill.folder / "report.html").read_text()) == (kind in {"gru", "rnn"})
 

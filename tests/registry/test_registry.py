@@ -1,6 +1,7 @@
 import shlex
 import zipfile
 
+import polars as pl
 from mill import tickets
 
 WEAK = ("--set", "max_terms=3", "--set", "subwords=0")
@@ -60,11 +61,25 @@ def test_rollback_walks_back_and_its_command_rescores_the_bad_answers(trained):
     )
 
 
-def test_an_exported_model_holds_no_document_and_a_damaged_one_is_refused(trained):
+def test_an_export_holds_no_more_of_a_text_than_its_terms(mill):
+    """A text of one or two words is a term, and so is there whole, as the manual says."""
+    short = [("wyvern", "bug"), ("gryphon kraken", "bug"), ("basilisk chimera manticore", "bug")]
+    mill("load", "t", mill.csv("a.csv", [*tickets(60), *short]))
+    mill("train", "t")
+    mill("export", "t", "model.zip")
+    with zipfile.ZipFile("model.zip") as file:
+        terms = pl.read_parquet(file.read("vocabulary.parquet"))["term"]
+        content = "\n".join(
+            [*terms, *(file.read(name).decode("latin-1") for name in file.namelist())]
+        )
+    found = [text for text, _ in [*tickets(60), *short] if text in content]
+    assert found == ["wyvern", "gryphon kraken"]
+
+
+def test_a_damaged_export_is_refused(trained):
     trained("export", "t", "model.zip")
     with zipfile.ZipFile("model.zip") as good, zipfile.ZipFile("altered.zip", "w") as altered:
         for name in good.namelist():
-            assert not any(text.encode() in good.read(name) for text, _ in tickets(300))
             altered.writestr(name, good.read(name).replace(b"billing", b"willing"))
     assert "damaged" in trained.fails("import", "t", "altered.zip")
     assert "damaged" in trained.fails("import", "t", trained.file("no.zip", "hello"))

@@ -28,8 +28,11 @@ def test_top_keeps_the_likeliest_classes_of_the_present_answer(trained):
     assert trained.value("select sum(probability) from prediction_scores") == pytest.approx(
         20, abs=1e-3
     )
-    same = "prediction_scores s join predictions p using (doc_key) where s.label = predicted and rank = 1"
-    assert trained.count(f"{same} and abs(probability - confidence) < 2e-6") == 20
+    same = "prediction_scores s join predictions p using (doc_key) where rank = 1"
+    assert (
+        trained.count(f"{same} and s.label = predicted and abs(probability - confidence) < 2e-6")
+        == 20
+    )
     trained("forget", "t", "--source", path, "--yes")
     assert trained.count("record.answer_scores") == 0
 

@@ -81,11 +81,16 @@ def test_a_kill_while_a_warehouse_is_being_made_does_no_harm(mill, nth):
 
 def test_kills_at_any_moment_end_with_one_answer_each(trained):
     path = trained.night("a.csv", 20_000, 2)
-    for delay in (0.5, 0.65, 0.8, 0.95, 1.1, 1.3):
+    trained("status")
+    for delay in (0, 0.05, 0.1, 0.15, 0.2, 0.3):
         process = trained.start("score", "t", path)
+        while not (trained.root / "store.duckdb.wal").exists() and process.poll() is None:
+            time.sleep(0.002)  # The log appears with the run's first row.
         time.sleep(delay)
         process.kill()
         process.communicate()
+        trained("status")
+    assert trained.count("runs where status = 'interrupted'") >= 2
     trained("score", "t", path)
     assert (
         trained.count("prediction_history")

@@ -1,0 +1,23 @@
+"""A model's answers in the form that the views would give them."""
+
+import polars as pl
+
+from pipeline.models.model import Model, Wanted
+from pipeline.score.layout import with_top
+
+
+def shown_answers(model: Model, texts: pl.Series, top: int) -> pl.DataFrame:
+    """predicted, confidence, status and the likeliest classes."""
+    top = min(top, len(model.card.labels))
+    figures = pl.col(pl.Float32).cast(pl.Float64).round(6, mode="half_away_from_zero")
+
+    def show(batch: pl.Series) -> pl.DataFrame:
+        answered = model.answer(batch, Wanted(top))
+        answers = answered.answers.drop("stage")
+        if answered.top is not None:
+            answers = with_top(answers.with_row_index("row"), answered.top, top, on=["row"]).drop(
+                "row"
+            )
+        return answers.with_columns(figures, pl.col("status").cast(pl.String))
+
+    return pl.concat(model.in_batches(show, texts))

@@ -1,0 +1,31 @@
+import duckdb
+import polars as pl
+import pytest
+import xxhash
+
+from warehouse.database import compute
+from warehouse.hashing import hash_objects, hash_texts
+
+
+@pytest.mark.parametrize(
+    ("sql", "inputs"),
+    [
+        ("select $a", {}),
+        ("select $a", {"a": 1, "b": 2}),
+        ("select 1", {"rows": pl.DataFrame({"a": [1]})}),
+        ("reports/runs.sql", {}),
+    ],
+)
+def test_nothing_is_bound_or_run_by_mistake(sql, inputs):
+    with pytest.raises((duckdb.Error, TypeError)):
+        compute(sql, **inputs)
+
+
+def test_stored_hashes_are_xxh3():
+    texts = ["", "ok", "退款 환불" * 99]
+    for seed in (0, 2**31 + 1_000_002):
+        expected = [xxhash.xxh3_64_intdigest(text.encode(), seed) for text in texts]
+        assert hash_texts(pl.Series(texts), seed).to_list() == expected
+    objects = ['{"a":"x"}', '{"n":null,"a":"x","e":""}', "{}", '{"n":null}']
+    one = xxhash.xxh3_64_intdigest(b'"a":"x",')
+    assert hash_objects(pl.Series(objects)).to_list() == [one, one, 0, 0]
