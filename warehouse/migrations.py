@@ -40,6 +40,7 @@ def migrate(copy: Database) -> None:
         "ubigint",
         type=PythonUDFType.ARROW,
     )
+    copy.connection.create_function("split_blob", _split_blob, ["blob", "integer"], "blob[]")
     version = format_of(copy)
     for number, path in enumerate(MIGRATIONS[version:], version + 1):
         copy.execute(path.read_text(encoding="utf-8"))
@@ -48,3 +49,8 @@ def migrate(copy: Database) -> None:
 
 def _hash_objects(objects: Any) -> Any:
     return hash_objects(pl.Series(objects)).to_arrow()
+
+
+def _split_blob(content: bytes, size: int) -> list[bytes]:
+    """Slicing in SQL copies the whole value for each slice."""
+    return [content[start : start + size] for start in range(0, len(content), size)]

@@ -109,6 +109,7 @@ def _publish_run(store: Database, folder: Folder, run_id: int, present: set[str]
     if place.exists():
         for path in staged.iterdir():
             path.replace(place / path.name)
+        folder.expose(place)
     else:
         folder.expose(staged)
         staged.rename(place)

@@ -33,7 +33,7 @@ def published(store: Store, *, any_format: bool = False) -> Iterator[Database]:
         trouble = _mend(store)
         if folder.holder.exists():
             with idle_store(folder) as database:
-                if database:
+                if database and folder.holder.exists():  # A writer may have finished just now.
                     yield database
                     return
         stamp = published_stamp(folder)

@@ -1,6 +1,7 @@
 """The store while a command holds the lock: migrated, mended and published."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,29 +18,30 @@ from warehouse.lock import name_holder
 from warehouse.runs import Run, Start, now
 from warehouse.statements import statement
 from warehouse.views import Stamp, create_views
-from warehouse.wording import log
+from warehouse.wording import command, log
 
 
 class Writer:
     def __init__(
         self,
         folder: Folder,
-        command: str,
+        holder: str,
         versions: Callable[[], dict[str, str]],
         before_commit: Callable[[], None],
     ) -> None:
         self.folder, self._versions, self._before_commit = folder, versions, before_commit
         self._views = publishing.published_stamp(folder)
         migrations.refuse_newer(self._views.format)
-        name_holder(folder, command)
+        name_holder(folder, holder)
         folder.empty_scratch()
         folder.hand_over(folder.store)
         if not folder.store.exists():  # A file cut short at birth could never be opened.
             Database.open(self._copy).close()
             folder.install_store(self._copy)
-        self.store = self._connect(folder.store)
+        self.store = open_store(folder.store, folder)
         # Why readers cannot see all that was committed, if they cannot.
         self.unpublished: str | None = None
+        self._has_news = True
         try:
             self._upgrade()
             self.publish()
@@ -51,7 +53,7 @@ class Writer:
     @contextmanager
     def run(self, start: Start) -> Iterator[Run]:
         """Record a run. An error drops its uncommitted work, and is raised only if it did."""
-        self._is_current = False
+        self._has_news = True
         run = Run(self.store, start)
         self.folder.hand_over(self.folder.log)
         try:
@@ -82,7 +84,7 @@ class Writer:
             self.store.execute("checkpoint")  # The copy could not be opened beside the old log.
             copy_store(self.store, self._copy, without)
             self.store.close()
-            self.store = self._connect(self._copy)
+            self.store = open_store(self._copy, self.folder)
             yield
             self.store.execute("checkpoint")
             self.store.close()
@@ -96,9 +98,7 @@ class Writer:
                 f"That takes up to {size / 1e6:,.0f} MB of free disk in {self.folder.root}."
             ) from None
         finally:
-            self.store.close()
-            self.folder.empty_scratch()
-            self.store = self._connect(self.folder.store)
+            self._reconnect()
 
     def publish(self) -> None:
         """Close dead runs, and bring the published copy up to date. A failure stops nothing."""
@@ -114,11 +114,11 @@ class Writer:
             self.unpublished = str(error)
             with suppress(duckdb.Error, OSError, UserError):
                 self._reconnect()
-        self._is_current = True
+        self._has_news = False
 
     def close(self) -> None:
         try:
-            if not self._is_current:
+            if self._has_news:
                 self.publish()
         finally:
             self.store.close()
@@ -149,14 +149,11 @@ class Writer:
             create_views(self.store)
             self.store.execute("commit")
 
-    def _connect(self, path: Path) -> Database:
-        return open_store(path, self.folder)
-
     def _reconnect(self) -> None:
         """After a failed write, DuckDB may refuse all else until the file is opened again."""
         self.store.close()
         self.folder.empty_scratch()
-        self.store = self._connect(self.folder.store)
+        self.store = open_store(self.folder.store, self.folder)
 
     def _recover(self, run: Run, error: BaseException) -> bool:
         """Record that a run failed. Returns True if it turns out to be committed after all."""
@@ -166,8 +163,12 @@ class Writer:
                 self.store.execute("rollback")
             except duckdb.Error:  # The commit itself failed, or the checkpoint that follows it.
                 self._reconnect()
-                if self.store.value("from record.run_ends where run_id = $run", run=run.run_id):
-                    return True
+                query = (
+                    "select status from record.run_starts left join record.run_ends using (run_id)"
+                )
+                found = self.store.rows(f"{query} where run_id = $run", run=run.run_id)
+                if not found or found[0]["status"]:  # One made on a copy has vanished with that.
+                    return bool(found)
             run.store = self.store
             run.counts.clear()
             self.store.execute("begin")
@@ -184,10 +185,10 @@ def open_store(path: Path, folder: Folder) -> Database:
         if "WAL was created for an older version of this database" in str(error):
             folder.log.unlink()  # An earlier backup left it. The newer store has all that it holds.
             return open_store(path, folder)
-        raise UserError(
-            f"{path} cannot be opened: {error}\n"
-            "If a SQL client has it open, point that client at query.duckdb instead."
-        ) from None
+        advice = "If a SQL client has it open, point that client at query.duckdb instead."
+        if not os.access(path, os.W_OK):
+            advice = f"If root has taken it over, run {command('status')} on it once as root."
+        raise UserError(f"{path} cannot be opened: {error}\n{advice}") from None
     if migrations.format_of(store) == migrations.FORMAT_VERSION:
         memory.set_limit(store)
     return store

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -89,9 +90,8 @@ def erase(
             without[table].append(rows.select(key))
         with writer.on_a_copy(without), writer.run(store.start(command, task)) as run:
             _record(run, plan, deleted)
-        for path in stray_files(store.folder):
-            if str(path) in shown.stray_files:
-                path.unlink()
+            for name in shown.stray_files:
+                Path(name).unlink(missing_ok=True)
     return replace(shown, done=True)
 
 

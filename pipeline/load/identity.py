@@ -47,7 +47,7 @@ def identify(
         statement("load/same_file"), task=task, checksum=staged.source.checksum, sheet=sheet
     )
     earlier = [EarlierFile.of(row) for row in readings]
-    read_alike = bool(readings) and readings[-1]["reading"] == reading_of(staged)
+    read_alike = bool(readings) and _is_read_alike(readings[-1]["reading"], staged, options)
     # Scoring a file that was loaded for training or testing must not take it out of there.
     protected = options.nightly and any(row["split"] != "new" for row in readings)
     is_repeat = protected or (read_alike and not options.replace)
@@ -93,8 +93,22 @@ def identify(
 def reading_of(staged: Staged) -> str:
     """How the file was understood. The same content, understood otherwise, supersedes itself."""
     columns = {"text": staged.columns.text, "label": staged.columns.label, "id": staged.columns.id}
-    reading = {**staged.table.reading, **columns, "splits": sorted(staged.splits)}
+    reading: dict[str, object] = {
+        **staged.table.reading,
+        **columns,
+        "splits": sorted(staged.splits),
+    }
+    if staged.columns.time:
+        reading["time"] = [staged.columns.time, staged.columns.day_first]
     return json.dumps(reading, ensure_ascii=False)
+
+
+def _is_read_alike(earlier: str, staged: Staged, options: LoadOptions) -> bool:
+    """A time column that the task has merely taken up since is no reason to read a file anew."""
+    then, now = json.loads(earlier), json.loads(reading_of(staged))
+    if not options.read.time and options.read.day_first is None:
+        then["time"] = now["time"] = None
+    return bool(then == now)
 
 
 def _as_before(

@@ -25,7 +25,7 @@ from warehouse.errors import UserError
 from warehouse.wording import option
 
 MAX_CLASSES = 10_000
-_DOCUMENTS_IN_MEMORY = 150_000_000
+_DOCUMENTS_IN_MEMORY = 150e6
 _SAMPLE_ROWS = 1000
 
 
@@ -66,14 +66,16 @@ class Staged:
 def stage(source: Source, options: LoadOptions, expected: Expectation, keep_rows: bool) -> Staged:
     source, table = open_table(source, replace(options.read, familiar=expected.familiar_names))
     batches, columns = _choose_columns(source, table, options, expected)
-    in_memory = table.reading["format"] == "frame"
+    documents_bytes, originals_bytes = _DOCUMENTS_IN_MEMORY, 0.0
+    if source.frame is not None:  # It fits in memory, and must not go through a file.
+        documents_bytes = originals_bytes = math.inf
     staged = Staged(
         source,
         table,
         columns,
         expected.label_separator,
-        Spool(source.scratch, math.inf if in_memory else _DOCUMENTS_IN_MEMORY),
-        Spool(source.scratch, math.inf if in_memory else 0) if keep_rows else None,
+        Spool(source.scratch, documents_bytes),
+        Spool(source.scratch, originals_bytes) if keep_rows else None,
     )
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
     maker = DocumentMaker(

@@ -89,7 +89,10 @@ class Boosting(Kind):
         import xgboost
 
         parts = self.booster.predict(xgboost.DMatrix(self._matrix(texts)), pred_contribs=True)[0]
-        parts = parts[label] if parts.ndim == 2 else parts * (1 if label else -1)
+        if parts.ndim == 2:
+            parts = parts[label]
+        elif label == 0:  # Of two classes, the one output is the second's.
+            parts = -parts
         return parts[:-1], float(parts[-1])
 
     def importance(self) -> Floats:

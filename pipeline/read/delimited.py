@@ -21,6 +21,7 @@ from pipeline.read.header import drop_filler
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, Batch, Reading, Table, lines_from, rejected_lines
+from warehouse.wording import counted
 
 # With more columns, the pattern of a row would be too big to compile.
 _WIDEST_PATTERN = 200
@@ -90,7 +91,12 @@ def _are_rows(lines: pl.Series, dialect: Dialect) -> pl.Series:
     if dialect.width > _WIDEST_PATTERN:
         return pl.repeat(False, len(lines), eager=True)
     separator = f"\\x{ord(dialect.separator):02x}"
-    opening = "\ufeff\x1a" + '"' * dialect.quotes + " " * dialect.spaced
+    # A field that opens with one of these is no plain one.
+    opening = "\ufeff\x1a"
+    if dialect.quotes:
+        opening += '"'
+    if dialect.spaced:
+        opening += " "
     field = rf"[^{opening}{separator}\r\n][^{separator}\r\n]*"
     if dialect.quotes:
         field += r'|"(?:[^"]|"")*"'
@@ -129,7 +135,7 @@ def _one_by_one(lines: Iterator[str], dialect: Dialect) -> tuple[list[str], str 
     if len(row) != dialect.width:
         return (
             [],
-            f"has {fields} field{'s' * (fields != 1)} where the table has {dialect.width}",
+            f"has {counted(fields, 'field')} where the table has {dialect.width}",
             reader.line_num,
         )
     return row, None, reader.line_num

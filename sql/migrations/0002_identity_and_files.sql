@@ -1,9 +1,11 @@
+-- The functions hash_objects and split_blob come from warehouse/migrations.py.
+
 -- Documents -------------------------------------------------------------------------------------
 
 -- The document's own date, where --time names a column.
 alter table record.document_versions add column created_at timestamptz;
 
--- Stands for the other columns of a row that has no id. The function is in warehouse/hashing.py.
+-- Stands for the other columns of a row that has no id.
 alter table record.document_versions add column extra_hash ubigint;
 
 update record.document_versions as versions
@@ -73,10 +75,9 @@ create table record.file_parts (
 create temp table parts as
 select
     run_id, model_id, name,
-    part * 128 + piece as part,
-    content[piece * 32768 + 1 : (piece + 1) * 32768] as content
-from record.model_files, range(128) as pieces (piece)
-where piece * 32768 < octet_length(content);
+    part * 128 + generate_subscripts(pieces, 1) - 1 as part,
+    unnest(pieces) as content
+from (select * exclude (content), split_blob(content, 32768) as pieces from record.model_files);
 
 drop table record.model_files;
 

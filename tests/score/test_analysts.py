@@ -98,6 +98,17 @@ def test_the_time_column_and_its_order_of_day_and_month_are_remembered(trained):
     trained("score", "t", trained.night("d.csv", 3, 3))
 
 
+def test_a_file_is_read_again_for_its_dates_only_when_asked(trained):
+    for name, text in (("a.csv", "late"), ("b.csv", "refund")):
+        trained("score", "t", trained.csv(name, [("2027-03-01", text)], "opened,text"))
+    trained("score", "t", "b.csv", "--time", "opened")
+    assert trained.json("score", "t", "a.csv")[0]["scored"] == 0
+    assert trained.rows("select text, day(created_at) from predictions order by 1") == [
+        ("late", None),
+        ("refund", 1),
+    ]
+
+
 def test_errors_and_the_report_by_another_column(trained):
     rows = [(*row, "web") for row in tickets(30, 2)] + [("late parcel box", "bug", "<i>app")] * 2
     trained("score", "t", trained.csv("a.csv", rows, "text,label,Sales/Channel"))

@@ -7,12 +7,14 @@ import shutil
 import signal
 import time
 
+import duckdb
 import pytest
 from mill import Mill, signalled, traces
 
 from pipeline.registry import stored
 from warehouse import publishing
 from warehouse.folder import Folder
+from warehouse.runs import Run
 from warehouse.store import Store
 
 PRODUCTION = "select model_id from models where in_production"
@@ -108,6 +110,18 @@ def test_erasing_without_room_for_the_copy_changes_nothing(scored, arguments):
     assert code == 1 and "Nothing was changed" in errors
     assert with_little_room(scored, 300_000, "sql", "select 1") == (0, "")
     assert (scored.count("predictions"), scored.count("erasures")) == (22, 0)
+
+
+def test_an_erasure_whose_commit_fails_leaves_no_part_of_its_run(scored, monkeypatch):
+    def no_room(run, *_):
+        monkeypatch.undo()
+        run.store.execute("rollback")
+        raise duckdb.TransactionException("Failed to commit")
+
+    monkeypatch.setattr(Run, "finish", no_room)
+    assert "Nothing was changed" in scored.fails("forget", "t", "--run", 5, "--yes")
+    assert scored.json("score", "t")[0]["run_id"] == 6
+    assert (scored.count("runs"), scored.count("predictions")) == (6, 22)
 
 
 def test_a_signal_after_the_commit_is_too_late(trained):
