@@ -100,6 +100,19 @@ def test_its_rows_are_known_in_new_files(old):
     assert traces(old, "zornak") == []
 
 
+def test_what_it_forgot_stays_out_of_longer_files(old):
+    longer = [*inbox_rows(old, "gone.csv"), ("2026-12-06 09:00:00", "ok")]
+    for path, counts in (
+        ("inbox/growing.csv", (8, 1)),
+        (old.csv("a.csv", longer, "time,text"), (1, 20)),
+    ):
+        [file] = old.json("score", "erased", path)[0]["files"]
+        assert (file["loaded"], file["forgotten"]) == counts
+    again = old.csv("b.csv", [*inbox_rows(old, "growing.csv"), ("ok",)], "text")
+    assert old.json("score", "erased", again)[0]["scored"] == 1
+    assert traces(old, "talvy") == []
+
+
 def test_its_replaced_rows_rejects_and_vocabularies_can_be_forgotten(old):
     assert traces(old, "vumbrek")
     doc_id, text = old.rows(

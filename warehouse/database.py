@@ -27,6 +27,14 @@ class _ArrowStream:
         return self.frame.__arrow_c_stream__(requested_schema)
 
 
+def plain(value: Any) -> Any:
+    """One of NumPy's numbers, or a column of any library, as Python's own number or list."""
+    for method in ("tolist", "to_list"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return value
+
+
 class Database:
     """Runs SQL. A keyword is bound as `$keyword` or, if it is a frame, as a table of its name.
 
@@ -107,7 +115,7 @@ class Database:
             if name not in sql:
                 raise TypeError(f"The statement does not read the frame {name}: {sql}")
             self.connection.register(name, stream)
-        return {name: value for name, value in inputs.items() if name not in tables}, tables
+        return {name: plain(value) for name, value in inputs.items() if name not in tables}, tables
 
 
 @cache

@@ -14,11 +14,17 @@ def hash_texts(texts: pl.Series, seed: int = 0) -> pl.Series:
 
 
 def hash_objects(objects: pl.Series) -> pl.Series:
-    """Of the fields that hold something, in JSON objects without spaces. 0 where no field does."""
+    """Of the fields that hold something, in JSON objects without spaces. 0 where no field does.
+
+    A value's type makes no difference, since one new row can change that of a whole column.
+    """
     fields = objects.str.strip_prefix("{").str.strip_suffix("}") + ","
     if fields.str.contains(':(?:null|""),|^,').any():
         fields = fields.str.replace_all(r'"(?:\\.|[^"\\])*":(?:null|""),|^,', "")
-    return hash_texts(fields.replace("", None)).fill_null(0)
+    untyped = fields.str.replace_many(['"', "\\", " "], [""]).str.replace_all(
+        ".0,", ",", literal=True
+    )
+    return hash_texts(untyped.replace("", None)).fill_null(0)
 
 
 def file_checksum(path: Path) -> str:

@@ -48,6 +48,17 @@ class Manifest(msgspec.Struct):
         ]
 
 
+def mark_as_current(folder: Folder) -> None:
+    """Give the manifest the time of the closed store, so that a store put in its place shows."""
+    changed = folder.store.stat().st_mtime_ns
+    os.utime(_path(folder), ns=(changed, changed))
+
+
+def is_current(folder: Folder) -> bool:
+    path = _path(folder)
+    return path.exists() and path.stat().st_mtime_ns == folder.store.stat().st_mtime_ns
+
+
 def published_sizes(folder: Folder) -> Sizes:
     """Of the Parquet files that are there now."""
     if not folder.published.is_dir():

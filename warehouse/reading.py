@@ -11,7 +11,7 @@ from warehouse.database import Database
 from warehouse.errors import UserError, WarehouseBusyError, is_machine_trouble
 from warehouse.folder import Folder
 from warehouse.lock import writer_lock
-from warehouse.manifest import Manifest, published_sizes, table_file
+from warehouse.manifest import Manifest, is_current, published_sizes, table_file
 from warehouse.migrations import FORMAT_VERSION, format_of, refuse_newer
 from warehouse.publishing import published_stamp
 from warehouse.running import abandoned_notes
@@ -85,7 +85,7 @@ def _needs_a_writer(folder: Folder, stamp: Stamp) -> bool:
     return bool(
         stamp != Stamp.current(folder.root)
         or folder.holder.exists()
-        or not Manifest.read(folder).runs
+        or not is_current(folder)
         or damaged_files(folder)
         or abandoned_notes(folder)
     )

@@ -15,6 +15,7 @@ from warehouse.database import Database
 from warehouse.errors import UserError, is_machine_trouble
 from warehouse.folder import Folder
 from warehouse.lock import name_holder
+from warehouse.manifest import mark_as_current
 from warehouse.runs import Run, Start, now
 from warehouse.statements import statement
 from warehouse.views import Stamp, create_views
@@ -125,6 +126,7 @@ class Writer:
             self.folder.hand_over(self.folder.log)
             shutil.rmtree(self.folder.scratch, ignore_errors=True)
         if self.unpublished is None:
+            mark_as_current(self.folder)
             self.folder.holder.unlink()
         else:
             log.warning(

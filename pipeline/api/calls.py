@@ -7,6 +7,7 @@ from datetime import date
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from pipeline.api.keywords import as_id
 from pipeline.progress import showing_progress
 
 Parameters = ParamSpec("Parameters")
@@ -38,5 +39,5 @@ def _words(value: object) -> list[str]:
     if isinstance(value, list | tuple):
         return [word for each in value for word in _words(each)]
     if value is None or isinstance(value, str | int | float | date | os.PathLike):
-        return [str(value)]
+        return [as_id(value)]
     return [f"({type(value).__name__})"]

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from pipeline.api.frames import as_texts
+from pipeline.api.frames import as_column, as_texts
 from pipeline.api.keywords import PathLike, listed
 from pipeline.api.model import Columns, Model
 from pipeline.models.labels import Labels
@@ -53,20 +53,20 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Learn a model, and calibrate it on rows that it holds out."""
         recipe = build_recipe(self.recipe, self.model, self._settings)
-        texts = as_texts(X, listed(self.text), [])
+        texts, self._columns = as_texts(X, listed(self.text), [])
         check_consistent_length(texts, y)
         self._has_flags = is_multilabel(y)
         labels = self._spell_flags(y) if self._has_flags else self._spell_labels(y)
         documents = pl.DataFrame({"text": texts, "text_hash": hash_texts(texts), "label": labels})
         documents = documents.with_row_index("doc_key").with_columns(split=pl.lit("train"))
         corpus = Corpus("y", documents.drop_nulls("label"), _SEPARATOR if self._has_flags else None)
-        self.model_ = Model(Archive(learn(corpus, recipe).packed, listed(self.text)))
+        self.model_ = Model(Archive(learn(corpus, recipe).packed, self._columns))
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The calibrated chances: a row a text, and a column for each of `classes_`."""
         check_is_fitted(self)
-        learnt = self.model_.predict_proba(X, text=self.text).astype(float)
+        learnt = self.model_.predict_proba(self._texts(X)).astype(float)
         if not self._has_flags:
             learnt /= learnt.sum(axis=1, keepdims=True)
         chances = np.zeros((len(learnt), len(self.classes_)))
@@ -78,7 +78,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not self._has_flags:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-        answers = self.model_.predict(as_texts(X, listed(self.text), []))
+        answers = self.model_.predict(self._texts(X))
         flags = Labels(tuple(self._names), _SEPARATOR).indicator(answers["predicted"])
         return np.asarray(flags.toarray(), int)
 
@@ -87,8 +87,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = tags.classifier_tags.multi_label = True
         return tags
 
+    def _texts(self, X: Any) -> pl.Series:
+        texts, _ = as_texts(X, self._columns, [])
+        return texts
+
     def _spell_labels(self, y: Any) -> pl.Series:
         y = column_or_1d(y)
+        if as_column(y).null_count():
+            raise ValueError("y has missing labels. Leave those rows out.")
         check_classification_targets(y)
         self.classes_, numbers = np.unique(y, return_inverse=True)
         names = as_text(pl.Series(self.classes_.tolist()))
@@ -98,6 +104,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _spell_flags(self, y: Any) -> pl.Series:
         flags = sparse.lil_array(y if sparse.issparse(y) else np.asarray(y))
         self.classes_ = np.arange(flags.shape[1])
-        self._names = list(map(str, self.classes_))
-        joined = [_SEPARATOR.join(sorted(map(str, row))) or None for row in flags.rows]
+        self._names = [
+            str(name).replace(_SEPARATOR, " ") for name in getattr(y, "columns", self.classes_)
+        ]
+        joined = [
+            _SEPARATOR.join(sorted(self._names[i] for i in row)) or None for row in flags.rows
+        ]
         return pl.Series(joined, dtype=pl.String)

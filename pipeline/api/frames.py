@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from pipeline.api.keywords import as_path, read_options
@@ -24,10 +25,19 @@ def as_inputs(data: Iterable[Any]) -> list[Input]:
         if isinstance(each, str | os.PathLike):
             inputs.append(as_path(each))
         elif isinstance(each, list | tuple):
+            _refuse_texts(each)
             inputs += as_inputs(each)
         else:
             inputs.append(as_frame(each))
     return inputs
+
+
+def _refuse_texts(paths: Iterable[Any]) -> None:
+    names = [name for name in paths if isinstance(name, str)]
+    if names and not any(os.path.lexists(as_path(name)) for name in names):
+        raise UserError(
+            "No path in this list exists.\nIf these are texts, give them as a Series or frame."
+        )
 
 
 def is_table(data: object) -> bool:
@@ -76,22 +86,28 @@ def as_column(values: Any) -> pl.Series:
 
     if not hasattr(values, "__len__"):
         values = list(values)
+    if str(getattr(values, "dtype", "")).startswith(("period", "interval")):
+        values = list(map(_as_text, values))  # Arrow would hold pandas' inner numbers.
     try:
         array = values if _is_from(values, "pyarrow") else pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeEncodeError):  # Such as numbers among texts.
-        array = pa.array([_as_text(value) for value in values], pa.string())
+        array = pa.array(_as_texts_or_lists(values))
     return from_arrow(pa.table({"values": array})).to_series()
 
 
-def as_texts(data: Any, named: list[str], usual: list[str]) -> pl.Series:
-    """One text, a column of them, or a frame's text columns: those `named`, or else the `usual`."""
+def as_texts(data: Any, named: list[str], usual: list[str]) -> tuple[pl.Series, list[str]]:
+    """One text, a column of them, or a frame's text columns: those `named`, or else the `usual`.
+
+    Also returns the columns that it chose, if there was a choice.
+    """
     if isinstance(data, os.PathLike):
         raise UserError("A path is no text. To answer a file, call `predict_files()`.")
     rows = as_frame([data] if isinstance(data, str) else data)
     if rows.width > 1 or (named and is_table(data)):
         chooser = ColumnChooser("The frame", rows, True, Expectation(loaded=Columns(usual)))
-        return text_of(rows, chooser.choose(read_options({"text": named, "label": ""})).text)
-    return text_of(rows, rows.columns)
+        chosen = chooser.choose(read_options({"text": named, "label": ""})).text
+        return text_of(rows, chosen), chosen
+    return text_of(rows, rows.columns), []
 
 
 def like(given: Any, ours: pl.DataFrame) -> Any:
@@ -119,6 +135,17 @@ def beside(given: Any, taken: pl.DataFrame, ours: pl.DataFrame) -> Any:
 
 def _is_from(data: object, library: str) -> bool:
     return any(kind.__module__.partition(".")[0] == library for kind in type(data).__mro__)
+
+
+def _as_texts_or_lists(values: Iterable[Any]) -> list[Any]:
+    """Among lists, as of labels, a lone value is a list of one."""
+    cells = list(values)
+    if not any(isinstance(cell, list | tuple | set | np.ndarray) for cell in cells):
+        return list(map(_as_text, cells))
+    lists = (
+        cell if isinstance(cell, list | tuple | set | np.ndarray) else [cell] for cell in cells
+    )
+    return [list(map(_as_text, each)) for each in lists]
 
 
 def _as_text(value: object) -> str | None:

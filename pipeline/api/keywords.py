@@ -74,6 +74,10 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
     for role in ("label", "id", "time"):  # pandas may have a number for a column's name.
         if chosen.get(role) is not None:
             chosen[role] = str(chosen[role])
+    if not isinstance(chosen.get("multi_label") or "", str):
+        raise UsageError(
+            f"Give what stands between the labels, as in {option('multi_label', ',')}."
+        )
     chosen["text"] = [str(name) for name in listed(given.get("text"))]
     return ReadOptions(**chosen)
 
@@ -92,6 +96,11 @@ def listed(given: object) -> list[Any]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
     return [given]
+
+
+def as_id(given: object) -> str:
+    """As it is stored. pandas makes floats of whole numbers that stand beside a missing one."""
+    return str(given).removesuffix(".0") if isinstance(given, float) else str(given)
 
 
 def as_path(given: PathLike) -> Path:

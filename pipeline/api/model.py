@@ -121,4 +121,5 @@ class Model:
     def _texts(self, texts: Any, columns: Columns) -> pl.Series:
         from pipeline.api.frames import as_texts
 
-        return as_texts(texts, listed(columns), self._archive.text_columns)
+        found, _ = as_texts(texts, listed(columns), self._archive.text_columns)
+        return found

@@ -14,6 +14,7 @@ from pipeline.api.keywords import (
     LoadKeywords,
     PathLike,
     ScoreKeywords,
+    as_id,
     as_path,
     listed,
     load_options,
@@ -219,7 +220,7 @@ class Task:
 
         if (doc is None) == (text is None):
             raise UsageError(f"Give either {option('doc')} or {option('text')}.")
-        return explain(self._store(), self.name, model, str(doc), text)
+        return explain(self._store(), self.name, model, as_id(doc), text)
 
     def report(
         self, output: PathLike = "report.html", *, model: int | None = None, by: str | None = None
@@ -262,7 +263,7 @@ class Task:
         from pipeline.audit.forgetting import Selection, forget
 
         selection = Selection(
-            list(map(str, listed(doc))),
+            list(map(as_id, listed(doc))),
             list(map(as_path, listed(source))),
             list(map(int, listed(run))),
         )

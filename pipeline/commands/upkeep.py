@@ -43,7 +43,7 @@ def verify(
             )
             print_table(differences.head(_DIFFERENCES), f"Differences{more}")
     if "file" in differences["what"]:
-        warn("A published file that is deleted or cut short is written again by the next command.")
+        warn("If the store is the one to trust, delete each such file: the next command writes it.")
     if not result.store_checked:
         warn("The store is in use or out of reach, so only the published copy was checked.")
     if len(differences):

@@ -65,7 +65,7 @@ def identify(
 
     found = [*_as_before(store, task, staged, earlier, is_repeat), recognized.select(*_MATCHES)]
     matches = pl.concat(found).filter(~pl.col("doc_key").is_in(replaced.implode()).fill_null(False))
-    if earlier:
+    if earlier or staged.answered_as:
         matches = matches.unique("position", keep="first")
     if is_repeat and read_alike and len(matches) < staged.rows:
         # Format 1 kept no trace of what it pruned.
@@ -114,10 +114,14 @@ def _is_read_alike(earlier: str, staged: Staged, options: LoadOptions) -> bool:
 def _as_before(
     store: Database, task: str, staged: Staged, earlier: list[EarlierFile], is_repeat: bool
 ) -> Iterator[pl.DataFrame]:
-    """The rows that are known by their id, and then those known when this content last came."""
+    """The rows that are known by an id, and then those known when this content last came."""
     if staged.has_ids or earlier:  # The same content gives its rows the same ids.
         incoming = staged.documents.select("position", "id_hash", "text_hash")
         yield store.frame(statement("load/id_matches"), incoming=incoming, task=task)
+    if staged.answered_as and staged.split == "new" and not staged.has_ids:
+        incoming = pl.concat(staged.answered_as)
+        by_doc_id = store.frame(statement("load/id_matches"), incoming=incoming, task=task)
+        yield by_doc_id.filter(_SAME_TEXT | (_STATE == "forgotten"))
     for file in reversed(earlier):
         if file.last_key - file.first_key + 1 == staged.rows:
             known = store.frame(statement("load/known_rows"), source_id=file.source_id)

@@ -27,7 +27,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 
 def windows(rows: pl.DataFrame, least_bits: float) -> pl.DataFrame:
-    """For each row, a hash of the fewest neighbouring rows from it on that are worth these bits.
+    """For each row, a hash of the fewest neighbouring texts from it on that are worth these bits.
 
     The rows have `position`, `text_hash`, `extra_hash`, `bits` and `repeat_bits`. Two files that
     share a long run share such a window, and others hardly ever do.
@@ -40,7 +40,7 @@ def windows(rows: pl.DataFrame, least_bits: float) -> pl.DataFrame:
     starts = np.flatnonzero(ends <= len(rows))
     starts = starts[positions[ends[starts] - 1] - positions[starts] == ends[starts] - 1 - starts]
     # A polynomial hash, which wraps around at 64 bits.
-    keys = rows["text_hash"].to_numpy() ^ rows["extra_hash"].fill_null(1).to_numpy()
+    keys = rows["text_hash"].to_numpy()
     powers = np.cumprod(np.full(len(rows), _BASE, np.uint64))
     inverses = np.cumprod(np.full(len(rows), pow(_BASE, -1, 2**64), np.uint64))
     sums = np.cumulative_sum(keys * powers, include_initial=True)

@@ -19,8 +19,12 @@ from warehouse.statements import statement
 # Recent files are the latest, until there are this many or they hold enough rows.
 _MOST_FILES = 100
 _LEAST_ROWS = 1_000_000
+# Fewer rows than this say little about how common a text is.
+_LEAST_SAMPLE = 200
+_NEARLY_ALL = 0.9
 _ROW = ["text_hash", "extra_hash"]
-_DATE = r"\d{1,4}\s*[-/.年년]\s*\w{1,3}\s*[-/.月월]\s*\d|^\d{10}(?:\d{3})?(?:\.\d+)?$"
+_DATE = r"\d{1,4}\s*[-/.年년]\s*\w{1,3}\s*[-/.月월]\s*\d"
+_MOMENT = rf"{_DATE}.*\d:\d\d|^\d{{10}}(?:\d{{3}})?(?:\.\d+)?$"
 _MATCHES = {"position": pl.Int64, "doc_key": pl.Int64, "state": pl.String, "source_id": pl.Int32}
 
 
@@ -41,7 +45,8 @@ def recognize(store: Database, task: str, staged: Staged) -> pl.DataFrame:
     recent = store.frame(
         statement("load/recent_rows"), recent_files=files, incoming=incoming.select(_ROW), task=task
     )
-    return known_rows(incoming, recent, files, staged.others)
+    found = known_rows(incoming, recent, files, staged.others)
+    return pl.concat([found, _forgotten_in_format_1(store, task, incoming, found)])
 
 
 def known_rows(
@@ -55,19 +60,35 @@ def known_rows(
     if shared.is_empty():
         return pl.DataFrame(schema=_MATCHES)
     worth = _worth_of_texts(shared, len(incoming), documents, int(files["loaded"].sum()))
-    found = _in_long_runs(
-        shared.join(worth, on="text_hash", maintain_order="left"),
-        len(incoming),
-        recent.join(worth, on="text_hash"),
-        files,
+    shared = shared.join(worth, on="text_hash", maintain_order="left")
+    found = _in_long_runs(shared, len(incoming), recent.join(worth, on="text_hash"), files)
+    rest = shared.join(found, on="position", how="anti", maintain_order="left")
+    unclaimed = documents.drop("position").join(
+        found, on="doc_key", how="anti", maintain_order="left"
     )
-    if len(found) < len(shared) and _tells_rows_apart(others, incoming, documents):
-        rest = shared.filter(pl.col("extra_hash") != 0).join(found, on="position", how="anti")
-        unclaimed = documents.drop("position").join(found, on="doc_key", how="anti")
-        found = pl.concat(
-            [found, pair_up(rest.sort("position"), unclaimed, _ROW).select(*_MATCHES)]
-        )
+    if len(rest) and _tells_rows_apart(others, incoming, shared, documents):
+        equal = pair_up(rest.filter(pl.col("extra_hash") != 0), unclaimed, _ROW)
+        found = pl.concat([found, equal.select(*_MATCHES)])
     return found
+
+
+def _forgotten_in_format_1(
+    store: Database, task: str, incoming: pl.DataFrame, found: pl.DataFrame
+) -> pl.DataFrame:
+    """Format 1 did not note where it left a forgotten row out of a later file. So in a file that
+    repeats an earlier one, such a row goes by its text, if that is long or stands among known rows.
+    """
+    if found.is_empty():
+        return found
+    erased = store.frame(statement("load/format_1_tombstones"), task=task)
+    erased = erased.join(found, on="doc_key", how="anti")
+    among_known = pl.col("position").is_between(found["position"].min(), found["position"].max())
+    rest = incoming.filter(
+        pl.col("text_hash").is_in(erased["text_hash"].implode()),
+        ~pl.col("position").is_in(found["position"].implode()),
+        among_known | (pl.col("text_bytes") >= 30),
+    )
+    return pair_up(rest, erased, ["text_hash"]).select(*_MATCHES)
 
 
 def _worth_of_texts(
@@ -82,7 +103,7 @@ def _worth_of_texts(
     lately = documents.group_by("text_hash").agg(lately=pl.len())
     share = pl.max_horizontal(
         (pl.col("now") - 1) / incoming_rows,
-        (pl.col("lately") - 1) / max(recent_rows, len(documents)),
+        (pl.col("lately") - 1) / max(recent_rows, len(documents), _LEAST_SAMPLE),
     )
     bits = pl.min_horizontal(-share.log(2), "text_bytes", overlaps.MOST_BITS)
     habit = pl.col("repeats") / pl.max_horizontal(pl.col("now") - 1, 1)
@@ -121,34 +142,33 @@ def _in_long_runs(
 
 
 def _tells_rows_apart(
-    others: pl.DataFrame, incoming: pl.DataFrame, documents: pl.DataFrame
+    others: pl.DataFrame, incoming: pl.DataFrame, shared: pl.DataFrame, documents: pl.DataFrame
 ) -> bool:
-    """Whether the other columns hold a date or a serial number, and act like one."""
-    texts = [as_text(column).drop_nulls() for column in others]
-    has_dates = any(_mostly(column, _DATE) for column in texts)
-    has_serials = any(
-        _mostly(column, r"\d") and column.n_unique() >= max(len(others) / 2, 20) for column in texts
-    )
-    return (has_dates or has_serials) and _agreement(incoming, documents) >= 0.9
+    """Whether the other columns hold a time, a date or a number, and act like a row's identity."""
+    columns = [as_text(column).drop_nulls() for column in others]
 
+    def have(pattern: str) -> bool:
+        return any(2 * column.str.contains(pattern).sum() > len(column) for column in columns)
 
-def _mostly(values: pl.Series, pattern: str) -> bool:
-    return 2 * int(values.str.contains(pattern).sum()) > len(values)
+    if not have(r"\d") or _agreement(incoming, documents) < _NEARLY_ALL:
+        return False
+    if have(_MOMENT):
+        return True
+    # A customer who always says "ok" agrees too, so here it takes texts that are worth something.
+    bits = shared.join(documents, on=_ROW, how="semi")["bits"].sum()
+    is_distinct = have(_DATE) or incoming.n_unique(_ROW) >= _NEARLY_ALL * len(incoming)
+    return is_distinct and bits >= overlaps.ENOUGH_BITS
 
 
 def _agreement(incoming: pl.DataFrame, documents: pl.DataFrame) -> float:
-    """Where the other columns' values come again, how often the text does too.
+    """Of the earlier rows whose other columns come again, the share whose text does too.
 
     It does for a time, and not for a customer or for a count that starts again each night. Each
     distinct text has one vote, so that a flood of "ok" decides nothing.
     """
-    now, before = (
-        one.select(_ROW)
-        .filter(pl.col("extra_hash") != 0)
-        .join(other, on="extra_hash", how="semi")
-        .unique()
-        for one, other in ((incoming, documents), (documents, incoming))
+    earlier = documents.filter(pl.col("extra_hash") != 0).join(
+        incoming, on="extra_hash", how="semi"
     )
-    rows = pl.concat([now, before]).group_by(_ROW).agg(in_both=pl.len() == 2)
-    votes = rows.group_by("text_hash").agg(pl.col("in_both").mean())["in_both"]
-    return float(votes.sum()) / max(len(votes), 1)
+    again = earlier.join(incoming, on=_ROW, how="semi").group_by("text_hash").agg(again=pl.len())
+    votes = earlier.group_by("text_hash").len().join(again, on="text_hash")
+    return float((votes["again"] / votes["len"]).sum()) / max(earlier["text_hash"].n_unique(), 1)

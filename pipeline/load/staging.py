@@ -16,12 +16,14 @@ from pipeline.load.options import LoadOptions
 from pipeline.load.spool import Spool
 from pipeline.models.labels import Labels
 from pipeline.progress import progress
-from pipeline.read.columns import ColumnChooser, Columns, Expectation
+from pipeline.read.columns import ColumnChooser, Columns, Expectation, as_text
 from pipeline.read.formats import open_table
+from pipeline.read.names import ANSWER_COLUMNS
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table, describe
 from pipeline.read.times import find_day_order
 from warehouse.errors import UserError
+from warehouse.hashing import hash_texts
 from warehouse.wording import option
 
 MAX_CLASSES = 10_000
@@ -51,6 +53,8 @@ class Staged:
     splits: set[str] = field(default_factory=set)
     # The first rows of the columns that are neither text, label nor id.
     others: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # If the file is an output of `score`: position, text_hash, and the hash of its doc_id.
+    answered_as: list[pl.DataFrame] = field(default_factory=list)
 
     @property
     def has_ids(self) -> bool:
@@ -140,6 +144,11 @@ def _refuse_if_header_is_lost(source: Source, rows: pl.DataFrame, expected: Expe
 def _add(staged: Staged, batch: Batch, documents: pl.DataFrame) -> None:
     positions = pl.int_range(staged.rows, staged.rows + len(documents), eager=True)
     staged.documents.append(documents.with_columns(position=positions))
+    if set(ANSWER_COLUMNS) <= set(batch.rows.columns):
+        id_hash = hash_texts(as_text(batch.rows["doc_id"]))
+        staged.answered_as.append(
+            documents.select("text_hash", position=positions, id_hash=id_hash)
+        )
     if staged.originals:
         staged.originals.append(batch.rows)
     staged.rows += len(documents)

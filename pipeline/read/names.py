@@ -26,6 +26,8 @@ LABEL_NAMES = (
         """.split()
     ),
 )
+# What `score` adds to each row of its output.
+ANSWER_COLUMNS = ("doc_id", "predicted", "confidence", "status", "model_id")
 KNOWN_NAMES = frozenset({"id", "title", "subject", "predicted", "prediction"}).union(
     *TEXT_NAMES, *LABEL_NAMES
 )

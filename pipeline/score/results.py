@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from pipeline.batches import slices
-from pipeline.read.names import json_pointer
+from pipeline.read.names import ANSWER_COLUMNS, json_pointer
 from pipeline.read.table import BLOCK_BYTES
 from pipeline.score.layout import common_schema, conformed, side_by_side, with_top
 from warehouse.database import Database
@@ -15,8 +15,6 @@ from warehouse.statements import statement
 
 if TYPE_CHECKING:
     from pipeline.load.loading import RowKeys
-
-_ANSWER = ("doc_id", "predicted", "confidence", "status", "model_id")
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ class Results:
             statement("scoring/results"), wanted=wanted, shadow_model=self.shadow_model
         )
         answers = wanted.join(found, on="doc_key", how="left", maintain_order="left")
-        answers = answers.select("doc_key", *_ANSWER)
+        answers = answers.select("doc_key", *ANSWER_COLUMNS)
         if self.top:
             top = self.store.frame(statement("scoring/stored_scores"), wanted=wanted, top=self.top)
             answers = with_top(answers, top, self.top, on=["doc_key", "model_id"])

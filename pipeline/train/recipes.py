@@ -16,6 +16,7 @@ from pipeline.models.kinds import KINDS, kind_named
 from pipeline.settings import Settings
 from pipeline.text import word_lists
 from pipeline.text.tokens import TOKENIZERS
+from warehouse.database import plain
 from warehouse.errors import UserError
 
 Values = dict[str, Any]
@@ -87,7 +88,9 @@ def recipe_summaries() -> dict[str, str]:
 def build_recipe(name: str | os.PathLike[str] | None, kind: str | None, values: Values) -> Recipe:
     """Later wins: the recipe, the kind, and the single settings."""
     recipe = _read(os.fspath(name)) if name else Recipe()
-    given = {key: _plain(value) for key, value in values.items()}
+    given = {
+        key: os.fspath(v) if isinstance(v, os.PathLike) else plain(v) for key, v in values.items()
+    }
     recipe = recipe.with_kind(str(given.get("model", kind or recipe.kind))).with_values(given)
     recipe = replace(
         recipe, grid={key: tried for key, tried in recipe.grid.items() if key not in given}
@@ -95,13 +98,6 @@ def build_recipe(name: str | os.PathLike[str] | None, kind: str | None, values: 
     for varied in combinations(recipe.grid):
         recipe.with_values(varied).settings()
     return recipe
-
-
-def _plain(value: Any) -> Any:
-    """Python's callers may give a path, or one of NumPy's numbers."""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _read(name: str) -> Recipe:

@@ -119,6 +119,15 @@ def test_the_estimator_works_with_scikit_learns_tools():
     assert "folds=2" in repr(estimator)
 
 
+def test_the_estimator_reads_the_column_that_it_learnt_from():
+    frame = pd.DataFrame({"msg": TEXTS, "agent": "Jane Smith, London office, late parcel desk"})
+    fitted = labelmill.TextClassifier(folds=2).fit(frame, LABELS)
+    one = frame[:1].assign(msg="refund fee")
+    assert fitted.predict(one).item() == fitted.model_.predict(one)["predicted"].item() == "billing"
+    with pytest.raises(ValueError, match="missing labels"):
+        fitted.fit(frame, pd.Series([None, *LABELS[1:]]))
+
+
 def test_the_estimator_takes_rows_of_flags():
     rows = tickets(200) + [
         (f"{a} {b}", f"{x} {y}")

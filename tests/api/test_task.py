@@ -101,6 +101,37 @@ def test_pandas_keeps_its_index_its_types_and_every_row(task):
     assert task.score(tonight[:0], id="ref").empty
 
 
+def test_a_scored_frame_scored_again_adds_nothing_and_brings_nothing_back(trained, task):
+    scored = task.score(night(20, 2))
+    task.forget(doc=scored["doc_id"][3], yes=True)
+    again = task.score(scored[[7, 3, 0]])
+    assert again["doc_id"].to_list() == [scored["doc_id"][7], None, scored["doc_id"][0]]
+    assert trained.count("prediction_history") == 19
+
+
+def test_pandas_own_values_are_understood(mill):
+    task = labelmill.Warehouse(mill.root).task("t")
+    rows = pd.DataFrame(
+        {
+            "n": [1.0, 2.0, 3.0],
+            "text": ["late parcel", "refund", "crash"],
+            "label": [["late", "box"], "fee", None],
+            "day": pd.period_range("2027-03-01", periods=3),
+        }
+    )
+    task.load(rows, id="n", time="day", multi_label=",")
+    assert mill.rows("select label, day(created_at) from documents order by 2") == [
+        ("box,late", 1),
+        ("fee", 2),
+        (None, 3),
+    ]
+    task.train()
+    assert task.model(task.models().to_pandas()["model_id"].max()).classes == ["box", "fee", "late"]
+    assert task.forget(doc=rows["n"][2], yes=True).documents == 1
+    found = task.warehouse.sql("from documents where doc_id in $ids", ids=pd.Series(["1", "3"]))
+    assert len(found) == 1
+
+
 def test_files_and_stored_texts_come_as_polars(trained, task):
     assert task.score(str(trained.night("a.csv", 5, 2))).columns == ["text", *ANSWER]
     task.load(night(3, 3))
@@ -139,6 +170,8 @@ def test_runs_name_the_call_but_hold_no_text_and_no_forgotten_id(trained, task):
         (lambda task: task.load(night(3, 2), split="dev"), "train, test, new"),
         (lambda task: task.load(night(3, 2), replace=True, append=True), "replace=True"),
         (lambda task: task.load({"text": ["a"]}), "frame"),
+        (lambda task: task.score(["late parcel", "a" * 9999]), "Series"),
+        (lambda task: task.load(night(3, 2), multi_label=True), "multi_label=','"),
         (lambda task: task.score(since="2027-01-01"), "rescore="),
         (lambda task: task.train(kost=1), '"cost"'),
         (lambda task: task.promote(force=True), "reason="),

@@ -1,5 +1,6 @@
 """Rows without ids: each real one gets one answer, however the exports overlap."""
 
+import json
 import random
 from datetime import datetime, timedelta
 
@@ -125,6 +126,32 @@ def test_parts_followed_by_the_whole_and_the_whole_by_a_part(deliver):
     assert [deliver(each) for each in days[1:4]] == [40] * 3
     assert deliver(SHAPES["cumulative"](days)) == 80
     assert deliver(days[4][5:35]) == 0
+
+
+def test_customers_who_always_say_ok_are_heard_each_night(deliver):
+    for seed in range(4):
+        regulars = [(1000 + number, "ok") for number in random.Random(seed).sample(range(200), 30)]
+        others = [(2000 + 10 * seed + index, text) for index, (text,) in enumerate(texts(10, seed))]
+        assert deliver(regulars + others, "customer,text") == 40
+
+
+def test_a_growing_export_that_is_sorted_by_customer(deliver):
+    rows = []
+    for number in range(3):
+        rows += day(number, stock=0.1, columns="customer,text")
+        assert deliver(sorted(rows), "customer,text") == 40
+
+
+def test_an_export_that_starts_with_one_row_is_soon_known(deliver):
+    assert [deliver(texts(size, 2)) for size in range(1, 8)][3:] == [1] * 4
+
+
+@pytest.mark.parametrize("amount", [4.5, "n/a"])
+def test_a_value_that_changes_its_columns_type_hides_no_earlier_row(trained, amount):
+    rows = [{"text": text, "amount": index} for index, (text,) in enumerate(texts(10, 2))]
+    for more, new in (([], 10), ([{"text": "ok", "amount": amount}], 1)):
+        path = trained.file("a.jsonl", "\n".join(map(json.dumps, rows + more)))
+        assert trained.json("score", "t", path)[0]["scored"] == new
 
 
 def test_a_field_that_first_appears_tonight_hides_no_earlier_row(trained):

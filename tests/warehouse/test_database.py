@@ -26,6 +26,15 @@ def test_stored_hashes_are_xxh3():
     for seed in (0, 2**31 + 1_000_002):
         expected = [xxhash.xxh3_64_intdigest(text.encode(), seed) for text in texts]
         assert hash_texts(pl.Series(texts), seed).to_list() == expected
-    objects = ['{"a":"x"}', '{"n":null,"a":"x","e":""}', "{}", '{"n":null}']
-    one = xxhash.xxh3_64_intdigest(b'"a":"x",')
-    assert hash_objects(pl.Series(objects)).to_list() == [one, one, 0, 0]
+    objects = [
+        '{"a":1}',
+        '{"n":null,"a":"1","e":""}',
+        '{"a":1.0}',
+        '{"a":"1.0"}',
+        "{}",
+        '{"n":null}',
+    ]
+    assert hash_objects(pl.Series(objects)).to_list() == [xxhash.xxh3_64_intdigest(b"a:1,")] * 4 + [
+        0,
+        0,
+    ]

@@ -221,6 +221,5 @@ def test_a_store_from_before_an_erasure_is_published_as_it_is(scored):
     earlier = (scored.root / "store.duckdb").read_bytes()
     scored("forget", "t", "--run", 4, "--yes")
     (scored.root / "store.duckdb").write_bytes(earlier)
-    scored("score")
     assert scored.count("predictions") == 22
     scored("verify")
