@@ -12,7 +12,7 @@ import polars as pl
 
 from pipeline.load import replacing
 from pipeline.load.options import LoadOptions
-from pipeline.load.recognizing import recognize
+from pipeline.load.recognizing import STATES, recognize
 from pipeline.load.replacing import EarlierFile
 from pipeline.load.staging import Staged
 from warehouse.database import Database
@@ -22,7 +22,9 @@ from warehouse.wording import option
 
 MAX_EDITED_SHARE = 0.05
 
-_MATCHES = {"position": pl.Int64, "doc_key": pl.Int64, "state": pl.String, "same_text": pl.Boolean}
+_MATCHES = pl.Schema(
+    {"position": pl.Int64(), "doc_key": pl.Int64(), "state": STATES, "same_text": pl.Boolean()}
+)
 _STATE, _SAME_TEXT = pl.col("state"), pl.col("same_text")
 
 
@@ -64,13 +66,15 @@ def identify(
     replaced = replacing.current_keys(store, replaced_files)
 
     found = [*_as_before(store, task, staged, earlier, is_repeat), recognized.select(*_MATCHES)]
-    matches = pl.concat(found).filter(~pl.col("doc_key").is_in(replaced.implode()).fill_null(False))
+    matches = pl.concat(part.cast({"state": STATES}) for part in found).filter(
+        ~pl.col("doc_key").is_in(replaced.implode()).fill_null(False)
+    )
     if earlier or staged.answered_as:
         matches = matches.unique("position", keep="first")
     if is_repeat and read_alike and len(matches) < staged.rows:
         # Format 1 kept no trace of what it pruned.
         missing = staged.documents.select("position").join(matches, on="position", how="anti")
-        pruned = missing.with_columns(state=pl.lit("pruned"), same_text=True)
+        pruned = missing.with_columns(state=pl.lit("pruned", STATES), same_text=True)
         matches = pl.concat([matches, pruned], how="diagonal")
     skip = (
         _STATE.is_in(["current", "pruned"] if staged.split == "new" else ["current"]) & _SAME_TEXT

@@ -27,7 +27,7 @@ from warehouse.hashing import hash_texts
 from warehouse.wording import option
 
 MAX_CLASSES = 10_000
-_DOCUMENTS_IN_MEMORY = 150e6
+_DOCUMENTS_IN_MEMORY = 100e6
 _SAMPLE_ROWS = 1000
 
 

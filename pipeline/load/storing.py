@@ -9,7 +9,7 @@ from warehouse.runs import Run
 from warehouse.statements import statement
 
 # DuckDB spreads a long insert over its threads, and a short one not.
-_INSERT_BYTES = 80_000_000
+_INSERT_BYTES = 60_000_000
 
 
 def store_documents(

@@ -26,5 +26,6 @@ best as (
     group by position
 )
 
-select position, version.doc_key, version.state, version.same_text
+select position, version.doc_key, version.state::enum ('current', 'superseded', 'pruned', 'forgotten') as state,
+    version.same_text
 from best

@@ -25,7 +25,8 @@ stored as (
     where task = $task and doc_key >= (select min(first_key) from spans)
 )
 
-select source_id, position, doc_key, text_hash, extra_hash, state
+select source_id, position, doc_key, text_hash, extra_hash,
+    state::enum ('current', 'superseded', 'pruned', 'forgotten') as state
 from places
 join stored using (doc_key)
 where text_hash in (select text_hash from incoming)
