@@ -83,10 +83,12 @@ def _count(found: Occurrences, texts: int, vocabulary: Vocabulary) -> Occurrence
     else:
         in_words = _entries(found.terms, "word", "term_id").filter(is_term)
         matches = _entries(found.words, "doc", "word").join(in_words, on="word")
+    # For one text, hashing every term's prefixes would be most of the work.
+    occurs = np.isin(vocabulary.prefixes["term_id"].to_numpy(), found.terms.indices, kind="table")
     counts = compute(
         statement("features/bag_of_words"),
         matches=matches,
-        prefixes=vocabulary.prefixes,
+        prefixes=vocabulary.prefixes[np.flatnonzero(occurs)],
         weighting=vocabulary.weighting,
     )
     docs, term_ids, frequencies = (column.to_numpy() for column in counts)
