@@ -117,7 +117,7 @@ class Task:
         inputs = as_inputs(data)
         if data and not inputs:
             raise UsageError("The list of files is empty.")
-        [scored] = self.warehouse._score(self.name, tuple(inputs), options, collect=True)
+        [scored] = self.warehouse._score(self.name, inputs, options, collect=True)
         if scored.failures:
             raise UserError("\n".join(scored.failures))
         if scored.gates:

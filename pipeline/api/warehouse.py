@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pipeline.audit.erasing import Erasure
     from pipeline.audit.verify import Verified
     from pipeline.load.loading import Load
+    from pipeline.read.sources import Input
     from pipeline.report.overview import Drift, Status
     from pipeline.score.scoring import Scored
     from pipeline.train.training import Trained
@@ -98,7 +99,9 @@ class Warehouse:
         It holds no answers in memory, and returns a summary for each task. A bad file or a tripped
         gate raises nothing: see each summary's `failures` and `gates`.
         """
-        return self._score(task, data, options, collect=False)
+        from pipeline.api.frames import as_inputs
+
+        return self._score(task, as_inputs(data), options, collect=False)
 
     def status(self, task: str | None = None) -> Status:
         """The tasks, the latest nights and the latest runs."""
@@ -205,16 +208,15 @@ class Warehouse:
         """Called just before a run's last commit."""
 
     def _score(
-        self, task: str | None, data: tuple[Any, ...], options: ScoreKeywords, *, collect: bool
+        self, task: str | None, inputs: list[Input], options: ScoreKeywords, *, collect: bool
     ) -> list[Scored]:
-        from pipeline.api.frames import as_inputs
         from pipeline.score.request import ScoreRequest
         from pipeline.score.scoring import score
 
         refuse_unknown(options, ScoreKeywords)
         output, since = options.get("output"), options.get("since")
         request = ScoreRequest(
-            inputs=as_inputs(data),
+            inputs=inputs,
             load=load_options(options),
             output=as_path(output) if output else None,
             collect=collect,

@@ -23,11 +23,8 @@ def quoting_rejects(
     `named_id` is the asked id that a reject has. The hashes are what will keep it out.
     """
     rejects = store.frame(statement("erasing/rejects"), task=task)
-    named = (
-        [_named_id(reject, set(ids)) for reject in rejects.iter_rows(named=True)]
-        if len(ids)
-        else None
-    )
+    asked = set(ids)
+    named = [_named_id(reject, asked) for reject in rejects.iter_rows(named=True)] if asked else []
     rejects = rejects.with_columns(
         named_id=pl.Series(named, dtype=pl.String) if named else pl.lit(None, pl.String)
     )

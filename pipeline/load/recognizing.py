@@ -82,8 +82,10 @@ def _forgotten_in_format_1(
     """Format 1 did not note where it left a forgotten row out of a later file. So in a file that
     repeats an earlier one, such a row goes by its text, if that is long or stands among known rows.
     """
+    if found.is_empty():
+        return found
     erased = store.frame(statement("load/format_1_tombstones"), task=task)
-    if found.is_empty() or erased.is_empty():
+    if erased.is_empty():
         return found.clear()
     erased = erased.cast({"state": STATES}).filter(
         ~pl.col("doc_key").is_in(found["doc_key"].implode())
