@@ -1,6 +1,6 @@
 """How good the answers are, through the command line, on the real corpora.
 
-python benchmarks/accuracy.py [defaults] [search] [trust] [cascade] [drift]
+python benchmarks/accuracy.py [defaults] [search] [trust] [drift]
 """
 
 import random
@@ -79,26 +79,6 @@ def trust(folder: Path) -> None:
     print(f"banking77, flipped labels among the top {len(flipped)}: {found:.1%}")
 
 
-def cascade(folder: Path) -> None:
-    rows = []
-    for name in ("banking77", "clinc150"):
-        mill = Mill(folder / name).load_corpus(name)
-        figures = tested(mill, name, "--model", "cascade")
-        share = mill.frame(
-            "select avg((stage = 'encoder')::int) from evaluations where role = 'test'"
-        )
-        error = mill.frame(CALIBRATION_ERROR).item()
-        rows.append(
-            {
-                "Corpus": name,
-                **figures,
-                "encoded": 100 * share.item(),
-                "calibration error": f"{error:.3f}",
-            }
-        )
-    print_rows(rows, "--model cascade, on the test split:")
-
-
 def drift(folder: Path) -> None:
     mills = {name: Mill(folder / name).load_corpus(name) for name in SINGLE_LABEL}
     texts = {name: mill.split("test").select("text") for name, mill in mills.items()}
@@ -129,4 +109,4 @@ def drift(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(defaults, search, trust, cascade, drift)
+    run_parts(defaults, search, trust, drift)

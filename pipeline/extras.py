@@ -7,10 +7,10 @@ from typing import Any
 from warehouse.errors import UserError
 
 
-def require(module: str, extra: str) -> None:
+def require(module: str, extra: str, purpose: str = "This") -> None:
     if find_spec(module) is None:
         raise UserError(
-            f"This needs {module}, which comes with labelmill's `{extra}` extra.\n"
+            f"{purpose} needs {module}, which comes with labelmill's `{extra}` extra.\n"
             f'In your clone of labelmill, run: pip install ".[{extra}]"'
         )
 

@@ -32,6 +32,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
         bars.BarColumn(),
         bars.MofNCompleteColumn() if total else bars.TextColumn("{task.completed:,.0f}"),
         bars.TimeElapsedColumn(),
+        *([bars.TimeRemainingColumn()] if total else []),
     )
     with bars.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False

@@ -7,7 +7,7 @@ from pipeline import __version__
 
 _LIBRARIES = (
     *("duckdb", "polars", "pyarrow", "numpy", "scipy", "chardet", "sklearn", "xgboost", "skops"),
-    *("tensorflow", "keras", "onnxruntime", "tokenizers", "distributed"),
+    *("tensorflow", "keras", "onnxruntime", "tokenizers", "torch", "transformers", "distributed"),
     *("rjieba", "jieba", "nltk", "mecab_ko"),
 )
 

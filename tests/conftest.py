@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import duckdb
+import encoders
 import pytest
 from mill import ROOT, Mill, tickets
 
@@ -35,6 +36,16 @@ def trained_once(tmp_path_factory):
 def trained(mill, trained_once):
     """The task `t`, with a test split and model 1 in production."""
     return mill.copy_of(trained_once)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    return encoders.bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def tiny_onnx(tmp_path_factory):
+    return encoders.onnx_folder(tmp_path_factory.mktemp("onnx"))
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-import pytest
 
 import cli
 
@@ -166,14 +165,3 @@ def traces(mill, secret):
             if store.sql(f"from {table} t where t::varchar ilike '%{secret}%'").fetchall():
                 found.append(table)
     return found
-
-
-def require_default_encoder():
-    """Skips only if the hub's own client cannot get it, so no fault of labelmill's ever does."""
-    import huggingface_hub
-
-    try:
-        for name in ("onnx/model.onnx", "tokenizer.json"):
-            huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", name)
-    except OSError:
-        pytest.skip("the Hugging Face hub is out of reach")

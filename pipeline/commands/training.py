@@ -53,7 +53,8 @@ def train(
         str | None,
         Option(
             metavar="KIND",
-            help="linear (the default), bayes, logistic, forest, xgboost, gru, rnn or cascade.",
+            help="linear (the default), cascade, finetuned, bayes, logistic, forest, xgboost, "
+            "gru or rnn.",
         ),
     ] = None,
     recipe: RecipeName = None,

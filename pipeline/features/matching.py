@@ -38,6 +38,13 @@ class Matches:
     ngrams: int
     known_ngrams: int
 
+    def known_shares(self) -> NDArray[np.float64]:
+        """For each text, the share of its tokens at which a term of the first family starts."""
+        terms = self.families[0].terms
+        known = np.cumsum(np.append(0, terms.indices != terms.shape[1] - 1))
+        # Each row has an entry for its text's end too.
+        return np.asarray(np.diff(known[terms.indptr]) / np.maximum(np.diff(terms.indptr) - 1, 1))
+
 
 def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
     tables = {lines.name: TokenTable.of(lines) for lines in tokens}

@@ -1,128 +1,143 @@
 """The linear model answers everything, and a sentence encoder helps where it is least sure."""
 
-from dataclasses import dataclass
-from typing import Annotated, Self
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
+import msgspec
 import numpy as np
 import polars as pl
-from msgspec import Meta
+from numpy.typing import NDArray
 
 from pipeline.features.bag import Floats
+from pipeline.features.encoders.encoder import Encoder
 from pipeline.features.texts import Texts
 from pipeline.models.decisions.decision import Scores
-from pipeline.models.encoder import Encoder, fetch_encoder
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, pack, unpack
+from pipeline.models.gate import FirstStage, Gate, best_weights
+from pipeline.models.kind import Epoch, Files, Kind, pack, unpack
 from pipeline.models.linear import Linear
-from pipeline.settings import Rate, Settings
-from warehouse.errors import UserError
-from warehouse.wording import setting
+from pipeline.settings import Settings
+
+# The gate has few numbers to fit, and each row costs an encoding.
+_MOST_GATE_ROWS = 3000
+
+
+@dataclass(frozen=True)
+class SecondStage:
+    encoder: Encoder
+    # A row for each of the encoder's dimensions, and one for the bias.
+    head: Floats
+
+    def scores(self, texts: pl.Series) -> Floats:
+        # Unlike BLAS, einsum adds up a row in the same order however many rows there are.
+        products = np.einsum("ij,jk->ik", self.encoder.encode(texts), self.head[:-1])
+        return np.asarray(products + self.head[-1])
+
+
+class Teacher(Protocol):
+    """Makes second stages. It is asked again once the held-out rows may be learnt from too."""
+
+    # The settings that were left open, with the values that it gave them.
+    chosen: dict[str, Any]
+    epochs: tuple[Epoch, ...]
+
+    def teach(self, examples: Examples) -> SecondStage: ...
 
 
 @dataclass
 class Cascade(Kind):
-    class Options(Linear.Options, frozen=True):
-        encoder: str = "Xenova/all-MiniLM-L6-v2"
-        encoded_share: Annotated[float, Meta(gt=0, le=1)] = 0.2
-        head_cost: Rate = 30
+    """What the frozen and the fine-tuned cascade share: all but their teacher."""
 
-    grid = {"head_cost": [10, 30, 100]}
+    multi_label = True
     needs = ("onnxruntime", "encoder")
     stages = ("linear", "encoder")
+    batch_bytes = 400_000
 
     linear: Linear
-    encoder: Encoder
-    # A row for each of the encoder's dimensions and one for the bias, already scaled by the mix.
-    head: Floats
-    # A text goes to the encoder if its best two linear scores are closer than this.
-    cutoff: float
+    second: SecondStage
+    gate: Gate
+    # Only while it is being trained.
+    teacher: Teacher | None = None
 
     def __post_init__(self) -> None:
         self.vocabulary = self.linear.vocabulary
+        self.epochs = self.teacher.epochs if self.teacher else ()
+
+    @classmethod
+    @abstractmethod
+    def teacher_for(cls, examples: Examples) -> Teacher: ...
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
-        options, vocabulary = cls.options(examples.settings), examples.fit_vocabulary()
-        encoder = fetch_encoder(options.encoder)
-        if not encoder.can_read(examples.rows["text"]):
-            raise UserError(
-                f"The encoder {options.encoder} cannot read the language of these texts.\n"
-                f"Name a multilingual one with {setting('encoder', 'NAME_OR_FOLDER')}."
-            )
-        vectors = encoder.encode_for_training(examples.rows["text"])
+        teacher = cls.teacher_for(examples)
+        fitted = cls(Linear.fit(examples), teacher.teach(examples), Gate.unfitted(), teacher)
+        if examples.held_out:
+            fitted.gate = fitted._fit_gate(examples.held_out, teacher.chosen["encoded_share"])
+        return fitted
 
-        def both(rows: np.ndarray) -> tuple[Linear, Floats]:
-            part = examples.where(rows)
-            head = _fit_head(vectors[rows], part, options.head_cost)
-            return Linear.fit_on(part, vocabulary), head
-
-        held = examples.validation(5)
-        if held.sum() < 5:
-            raise UserError("A cascade needs more training rows, to hold some out for its cut-off.")
-        linear, head = both(~held)
-        trial = examples.where(held)
-        first = np.vstack(trial.features(lambda texts: linear.scores(texts).values))
-        cutoff = float(np.quantile(_margins(first), options.encoded_share))
-        unsure = _margins(first) <= cutoff
-        mix = _best_mix(first[unsure], _apply(head, vectors[held][unsure]), trial.targets[unsure])
-        linear, head = both(np.ones(len(examples), bool))
-        return cls(linear, encoder, head * np.float32(mix), cutoff)
+    def refit(self, examples: Examples) -> Self:
+        """The gate stays as it was measured."""
+        assert self.teacher
+        return replace(self, linear=Linear.fit(examples), second=self.teacher.teach(examples))
 
     def scores(self, texts: Texts) -> Scores:
-        values = self.linear.scores(texts).values
-        unsure = (_margins(values) <= self.cutoff) & self.has_evidence(texts)
-        if unsure.any():
-            values[unsure] += _apply(self.head, self.encoder.encode(texts.raw.filter(unsure)))
-        return Scores(values, unsure.astype(np.int8))
+        first = self._first_stage(texts)
+        values, foreign = first.values, self._is_foreign(first)
+        encoded = self.gate.is_unsure(first) | foreign
+        if encoded.any():
+            values[foreign] = self.gate.blank
+            second = self.second.scores(texts.raw.filter(encoded))
+            values[encoded] = self.gate.mixed(values[encoded], second)
+        return Scores(values, encoded.astype(np.int8))
+
+    def has_evidence(self, texts: Texts) -> NDArray[np.bool_]:
+        first = self._first_stage(texts)
+        return first.has_evidence | self._is_foreign(first)
 
     def dump(self) -> Files:
-        own = {"head.npy": pack(self.head), "cutoff.npy": pack(np.array([self.cutoff]))}
-        return self.linear.dump() | self.encoder.files | own
+        own = {"head.npy": pack(self.second.head), "gate.json": msgspec.json.encode(self.gate)}
+        return self.linear.dump() | self.second.encoder.files | own
 
     @classmethod
     def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
-        linear = Linear.load(files, terms, settings)
-        return cls(
-            linear, Encoder(files), unpack(files["head.npy"]), float(unpack(files["cutoff.npy"])[0])
-        )
+        if "cutoff.npy" in files:  # Format 1.
+            gate = Gate(margin=float(unpack(files["cutoff.npy"])[0]))
+        else:
+            gate = msgspec.json.decode(files["gate.json"], type=Gate)
+        second = SecondStage(Encoder(files), unpack(files["head.npy"]))
+        return cls(Linear.load(files, terms, settings), second, gate)
+
+    def chosen_options(self) -> dict[str, Any]:
+        return self.teacher.chosen if self.teacher else {}
 
     def importance(self) -> Floats:
         return self.linear.importance()
 
     def encoder_checksum(self) -> str:
-        return self.encoder.checksum
+        return self.second.encoder.checksum
 
-
-def _fit_head(vectors: Floats, examples: Examples, cost: float) -> Floats:
-    from sklearn.linear_model import LogisticRegression
-
-    fitted = LogisticRegression(C=cost, max_iter=1000)
-    fitted.fit(vectors, examples.targets, examples.weights)
-    head = np.vstack([fitted.coef_.T, fitted.intercept_]).astype(np.float32)
-    return np.hstack([-head, head]) / np.float32(2) if head.shape[1] == 1 else head
-
-
-def _apply(head: Floats, vectors: Floats) -> Floats:
-    # Unlike BLAS, einsum adds up a row in the same order however many rows there are.
-    return np.asarray(np.einsum("ij,jk->ik", vectors, head[:-1]) + head[-1])
-
-
-def _margins(values: Floats) -> Floats:
-    best = np.partition(values, -2, axis=1)
-    return best[:, -1] - best[:, -2]
-
-
-def _best_mix(first: Floats, second: Floats, targets: np.ndarray) -> float:
-    """The share of the second scores under which the true labels are likeliest."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
-    def loss(weights: np.ndarray) -> float:
-        chances = log_softmax(weights[0] * first.astype(float) + weights[1] * second, axis=1)
-        # The penalty keeps a handful of rows from sending either weight to an extreme.
-        return float(
-            -chances[np.arange(len(targets)), targets].sum() + np.sum((weights - (2, 0.5)) ** 2)
+    def _first_stage(self, texts: Texts) -> FirstStage:
+        return FirstStage(
+            texts.raw,
+            self.linear.scores(texts).values,
+            self.linear.has_evidence(texts),
+            texts.matches(self.linear.vocabulary).known_shares(),
         )
 
-    weights = minimize(loss, np.array([2, 0.5]), bounds=[(0.1, None), (0, None)]).x
-    return float(weights[1] / weights[0])
+    def _is_foreign(self, first: FirstStage) -> NDArray[np.bool_]:
+        """Which texts the encoder answers alone. It must be able to read them."""
+        foreign = self.gate.is_foreign(first)
+        if foreign.any():
+            foreign[foreign] = self.second.encoder.pieces.can_read(first.texts.filter(foreign))
+        return foreign
+
+    def _fit_gate(self, held: Examples, share: float) -> Gate:
+        held = held.sample(int(_MOST_GATE_ROWS / share))
+        first = self._first_stage(Texts(held.rows["text"], held.settings, held.tokens))
+        gate = Gate.routing(first, held.rows["label"], held.decision, share)
+        if not (unsure := gate.is_unsure(first)).any():
+            return Gate.unfitted()
+        second = self.second.scores(first.texts.filter(unsure))
+        weights = best_weights(first.values[unsure], second, held.targets[unsure], held.decision)
+        return msgspec.structs.replace(gate, weights=weights)

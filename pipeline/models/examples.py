@@ -13,6 +13,7 @@ from scipy import sparse
 from pipeline.batches import in_parallel, slices
 from pipeline.features.contacts import without_contacts
 from pipeline.features.counting import count_terms
+from pipeline.features.encoders.vectors import Vectors
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions import Decision
@@ -34,12 +35,21 @@ class Examples:
     tokens: pl.DataFrame
     decision: Decision
     settings: Settings
+    vectors: Vectors
+    # The rows that this fit will be measured on. A kind may set a few numbers by them, as
+    # calibration does, but learns nothing else from them.
+    held_out: "Examples | None" = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, chosen: NDArray[np.bool_]) -> "Examples":
         return replace(self, rows=self.rows.filter(chosen), tokens=self.tokens.filter(chosen))
+
+    def sample(self, most: int) -> "Examples":
+        """About so many rows, among them one of each label. The rows are in no order of note."""
+        is_early = np.arange(len(self)) < most
+        return self.where(is_early | self.rows["label"].is_first_distinct().to_numpy())
 
     @property
     def labels(self) -> Labels:

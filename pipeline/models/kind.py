@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.batches import BATCH_BYTES
 from pipeline.features.bag import Floats
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
@@ -48,10 +49,16 @@ class Kind(ABC):
     multi_label: ClassVar[bool] = False
     # The module and the extra that installs it, if the kind needs one.
     needs: ClassVar[tuple[str, str] | None] = None
+    # The same, if only training needs it.
+    needs_to_learn: ClassVar[tuple[str, str] | None] = None
+    # Then it is measured on one hold-out, unless folds are asked for.
+    is_slow_to_fit: ClassVar[bool] = False
     # The names of its stages, if there is more to them than the kind's own name.
     stages: ClassVar[tuple[str, ...]] = ()
     # Whether its library spreads one batch over the cores, so that batches should take turns.
     uses_all_cores: ClassVar[bool] = False
+    # So much text takes it a few seconds at most.
+    batch_bytes: ClassVar[int] = BATCH_BYTES
 
     # The terms that it reads, if it reads any. They are stored beside its files.
     vocabulary: Vocabulary | None = None
@@ -60,6 +67,10 @@ class Kind(ABC):
     @classmethod
     @abstractmethod
     def fit(cls, examples: "Examples") -> Self: ...
+
+    def refit(self, examples: "Examples") -> Self:
+        """From the rows that it has learnt, and those that it was measured on."""
+        return self.fit(examples)
 
     @abstractmethod
     def scores(self, texts: Texts) -> Scores:
@@ -93,6 +104,10 @@ class Kind(ABC):
     def importance(self) -> Floats | None:
         """A row a term, with a column for each class or one for all."""
         return None
+
+    def chosen_options(self) -> dict[str, Any]:
+        """Those of its own settings that were left open, as its fit has filled them in."""
+        return {}
 
     def encoder_checksum(self) -> str | None:
         """Of the pretrained model that it builds on, if any."""

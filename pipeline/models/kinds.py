@@ -13,7 +13,8 @@ KINDS = {
     "xgboost": "boosting.Boosting",
     "gru": "networks.Gru",
     "rnn": "networks.Rnn",
-    "cascade": "cascade.Cascade",
+    "cascade": "frozen.FrozenCascade",
+    "finetuned": "finetuned.Finetuned",
 }
 
 

@@ -99,7 +99,7 @@ class Linear(WeightMatrix):
         if not is_exclusive:  # Each label's cut-off is fitted, so smoothness counts most.
             cost /= 10
         svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=settings.seed)
-        weights, bias = _fit_estimator(svm, matrix, examples)
+        weights, bias = fit_estimator(svm, matrix, examples)
         share = options.bayes_share
         if share is None:
             suits = "characters" in settings.families and settings.weighting == "additive"
@@ -132,7 +132,7 @@ class Logistic(WeightMatrix):
             cost = 1
         cost = cls.options(settings).cost or cost
         regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
-        return _fit_estimator(regression, matrix, examples)
+        return fit_estimator(regression, matrix, examples)
 
 
 class Bayes(WeightMatrix):
@@ -150,7 +150,7 @@ class Bayes(WeightMatrix):
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
 
 
-def _fit_estimator(estimator: Any, matrix: Any, examples: Examples) -> Weights:
+def fit_estimator(estimator: Any, matrix: Any, examples: Examples) -> Weights:
     row_weights = examples.weights
     if examples.decision.is_exclusive:
         estimator.fit(matrix, examples.targets, row_weights)

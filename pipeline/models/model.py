@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from pipeline.batches import BATCH_BYTES, CORES, in_parallel, slices
+from pipeline.batches import CORES, in_parallel, slices
 from pipeline.features.bag import Floats
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import NO_TERMS
@@ -89,7 +89,7 @@ class Model:
     @property
     def batch_bytes(self) -> int:
         """Less where there are so many classes that the scores would outweigh the texts."""
-        return BATCH_BYTES * 200 // max(len(self.card.labels), 200)
+        return self.classifier.batch_bytes * 200 // max(len(self.card.labels), 200)
 
     def with_card(self, **changes: Any) -> "Model":
         return replace(self, card=msgspec.structs.replace(self.card, **changes))

@@ -14,7 +14,7 @@ from pipeline.output import whole_file
 from warehouse.errors import UserError
 from warehouse.wording import command
 
-FORMAT = 1
+FORMAT = 2
 _MAX_BYTES = 8 * 1024**3
 _WEIGHTS = "weights/"
 _DAMAGE = (

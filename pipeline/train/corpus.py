@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from pipeline.batches import in_parallel, slices
+from pipeline.features.encoders.vectors import Vectors
 from pipeline.models.decisions import decision_for
 from pipeline.models.examples import Examples
 from pipeline.models.kinds import KINDS, kind_named
@@ -32,6 +33,7 @@ class Corpus:
         self.decision = decision_for(self.labels)
         # Tokens by doc_key, under each key of `tokenizing_key`. Those that are missing get made.
         self.tokens: dict[str, pl.DataFrame] = {}
+        self.vectors = Vectors()
         if self.rows.is_empty():
             raise UserError(
                 f"{name} has no labelled texts to train on.\nLoad a file that has labels, "
@@ -69,9 +71,8 @@ class Corpus:
         fresh = fresh.with_columns(missing["doc_key"])
         self.tokens[key] = pl.concat([fresh, known.select(fresh.columns)]) if len(known) else fresh
         tokens = keys.join(self.tokens[key], on="doc_key", maintain_order="left").drop("doc_key")
-        return Examples(
-            self.rows.with_columns(template=self._templates), tokens, self.decision, settings
-        )
+        rows = self.rows.with_columns(template=self._templates)
+        return Examples(rows, tokens, self.decision, settings, self.vectors)
 
     def unseen_test_labels(self) -> list[str]:
         tested = Labels.found_in(self.test["label"], self.labels.separator)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from pipeline.models.kinds import kind_named
 from pipeline.settings import Settings
 from pipeline.text.scripts import Script
 
@@ -37,7 +38,11 @@ def fill_in(settings: Settings, shape: Shape) -> Settings:
         "select_terms": max(10_000, 5 * shape.rows) if sifted else 0,
         # Damping repeats takes a slower query, and gains something only where there are many.
         "weighting": "sublinear" if long else "additive",
-        "folds": 5 if shape.rows < _SMALL_CORPUS and settings.refit else None,
+        "folds": 5 if shape.rows < _SMALL_CORPUS and can_afford_folds(settings) else None,
     }
     left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}
     return msgspec.structs.replace(settings, tokenizer=tokenizer, **left_open)
+
+
+def can_afford_folds(settings: Settings) -> bool:
+    return settings.refit and not kind_named(settings.model).is_slow_to_fit

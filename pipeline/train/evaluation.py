@@ -3,8 +3,9 @@
 `train`, its search, `compare` and `check` all measure through this.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -30,10 +31,16 @@ class HeldOut:
     learnt: Examples
 
 
-def fit(examples: Examples) -> Model:
+def fit(examples: Examples, measured: Model | None = None) -> Model:
+    """With the model that was measured on some of these rows, a kind may go on from it."""
     settings, labels = examples.settings, examples.labels
+    if measured:
+        return replace(measured, classifier=measured.classifier.refit(examples))
+    classifier = kind_named(settings.model).fit(examples)
+    options = settings.options | classifier.chosen_options()
+    settings = msgspec.structs.replace(settings, options=options)
     card = Card(settings=settings, labels=labels.names, label_separator=labels.separator)
-    return Model(card, kind_named(settings.model).fit(examples))
+    return Model(card, classifier)
 
 
 def assign_folds(examples: Examples) -> NDArray[np.int64]:
@@ -54,7 +61,7 @@ def hold_out(examples: Examples) -> HeldOut | None:
     with progress(f"Measuring {examples.settings.model}", len(numbers)) as advance:
         for fold in numbers:
             learnt, held = examples.where(folds != fold), examples.where(folds == fold)
-            model, evidence = fit(learnt), []
+            model, evidence = fit(replace(learnt, held_out=held)), []
             for texts in held.batches(model.batch_bytes):
                 scores.append(model.classifier.scores(texts))
                 evidence.append(model.classifier.has_evidence(texts))

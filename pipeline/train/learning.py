@@ -1,7 +1,7 @@
 """From a corpus and a recipe to a measured model. It needs no warehouse."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -46,8 +46,7 @@ def learn(corpus: Corpus, recipe: Recipe) -> Learnt:
         model, examples = calibrated.model, held.learnt
     else:
         with progress(f"Training {settings.model}"):
-            model = fit(examples)
-        model = replace(model, card=calibrated.model.card) if calibrated else uncalibrated(model)
+            model = fit(examples, calibrated.model) if calibrated else uncalibrated(fit(examples))
     seconds = time.perf_counter() - started
     model = with_probes(model)
     return Learnt(

@@ -61,8 +61,8 @@ class Recipe:
         except msgspec.ValidationError as error:
             raise UserError(_bad_value(str(error), values, kind.Options)) from None
         _refuse_contradictions(settings)
-        if kind.needs:
-            require(*kind.needs)
+        for needed in filter(None, (kind.needs_to_learn, kind.needs)):
+            require(*needed)
         lists = {name: read(getattr(settings, name)) for name, read in _WORD_LISTS.items()}
         return msgspec.structs.replace(settings, **lists)
 

@@ -10,6 +10,7 @@ import polars as pl
 from pipeline.models.kinds import kind_named
 from pipeline.train.calibration import calibrate
 from pipeline.train.corpus import Corpus
+from pipeline.train.defaults import can_afford_folds
 from pipeline.train.evaluation import HeldOut, hold_out
 from pipeline.train.recipes import Recipe, Values, combinations
 from pipeline.train.significance import resample
@@ -37,7 +38,7 @@ class Found:
 def search(corpus: Corpus, recipe: Recipe) -> Found:
     """Each round tries its candidates on top of the best settings so far."""
     settings = corpus.settings(recipe)
-    if not settings.folds and settings.refit and len(corpus.rows) < _FOLDS_BELOW:
+    if not settings.folds and can_afford_folds(settings) and len(corpus.rows) < _FOLDS_BELOW:
         recipe = recipe.with_values({"folds": 5})
     tried, records = [], []
     best: Trial | None = None

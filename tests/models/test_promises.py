@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import polars as pl
 import pytest
-from mill import Mill, require_default_encoder, texts, tickets
+from mill import Mill, texts, tickets
 
 import labelmill
 from pipeline.models.kinds import KINDS, kind_named
@@ -18,15 +18,19 @@ SMALL = {
     "rnn": TINY_NETWORK,
     "forest": ["trees=20"],
     "xgboost": ["rounds=20"],
+    "finetuned": ["epochs=3", "refit=false"],
 }
+WITH_EPOCHS = {"gru", "rnn", "finetuned"}
 
 
-def train(mill, task, kind):
-    settings = [word for each in SMALL.get(kind, []) for word in ("--set", each)]
-    folds = [] if kind in {"gru", "rnn"} else ["--folds", 2]
-    if kind == "cascade":
-        require_default_encoder()
-    return mill("train", task, "--model", kind, *settings, *folds, code=None)
+@pytest.fixture(scope="module")
+def train(kind, request):
+    settings = SMALL.get(kind, [])
+    if encoder := {"cascade": "tiny_onnx", "finetuned": "tiny_bert"}.get(kind):
+        settings = [*settings, f"encoder={request.getfixturevalue(encoder)}"]
+    options = [word for each in settings for word in ("--set", each)]
+    folds = [] if kind in WITH_EPOCHS else ["--folds", 2]
+    return lambda mill: mill("train", "t", "--model", kind, *options, *folds, code=None)
 
 
 @pytest.fixture(
@@ -38,11 +42,11 @@ def kind(request):
 
 
 @pytest.fixture(scope="module")
-def with_kind(kind, tmp_path_factory):
+def with_kind(kind, train, tmp_path_factory):
     mill = Mill(tmp_path_factory.mktemp(kind))
     mill("load", "t", mill.csv("train.csv", tickets(450, noise=0.05)))
     mill("load", "t", mill.csv("test.csv", tickets(60, seed=1)), "--split", "test")
-    assert train(mill, "t", kind).code == 0
+    assert train(mill).code == 0
     return mill
 
 
@@ -76,8 +80,8 @@ def test_an_answer_does_not_depend_on_its_batch_and_odd_texts_get_one(with_kind,
     assert together["predicted"][:3].to_list() == [None, None, "billing"]
 
 
-def test_the_same_data_and_settings_give_the_same_model(with_kind, kind):
-    train(with_kind, "t", kind)
+def test_the_same_data_and_settings_give_the_same_model(with_kind, train):
+    train(with_kind)
     answers = (
         "select predicted, confidence from evaluations where role in ('holdout', "
         "'test') and model_id = {} order by doc_key"
@@ -112,25 +116,25 @@ def test_it_moves_as_a_file_with_no_pickle_and_has_a_report(with_kind, mill, kin
     )
     assert model.predict([], top=2).is_empty()
     with_kind("report", "t")
-    assert ('id="epochs"' in (mill.folder / "report.html").read_text()) == (kind in {"gru", "rnn"})
+    assert ('id="epochs"' in (mill.folder / "report.html").read_text()) == (kind in WITH_EPOCHS)
 
 
-def test_it_handles_two_classes(mill, kind):
+def test_it_handles_two_classes(mill, train):
     mill("load", "t", mill.csv("a.csv", [row for row in tickets(450) if row[1] != "bug"]))
-    train(mill, "t", kind)
+    train(mill)
     assert mill.value("select max(accuracy) from metrics") > 0.9
     [reasons] = mill.json("explain", "t", "--text", "please refund the invoice")["reasons"]
     assert reasons["label"] == "billing"
     assert max(span["weight"] for span in reasons["spans"]) > 0
 
 
-def test_it_gives_several_labels_or_says_that_it_cannot(mill, kind):
+def test_it_gives_several_labels_or_says_that_it_cannot(mill, kind, train):
     single = tickets(300)
     double = [
         (f"{a} {b}", f"{y};{x}") for (a, x), (b, y) in zip(single, tickets(301, 4)[1:], strict=True)
     ]
     mill("load", "t", mill.csv("a.csv", single + double), "--multi-label", ";")
-    result = train(mill, "t", kind)
+    result = train(mill)
     if not kind_named(kind).multi_label:
         assert "cannot give a text several labels" in result.err
         return

@@ -51,6 +51,10 @@ class Decision(ABC):
         """What a kind learns to give for these labels."""
 
     @abstractmethod
+    def log_loss(self, log_odds: NDArray[np.float64], targets: NDArray[Any]) -> float:
+        """The sum over the texts."""
+
+    @abstractmethod
     def calibrate(
         self, scores: Scores, labels: pl.Series, has_evidence: NDArray[np.bool_]
     ) -> Calibration:

@@ -19,6 +19,11 @@ class OneLabel(Decision):
         """Each text's class number."""
         return np.asarray(self.labels.indicator(labels).indices, np.int32)
 
+    def log_loss(self, log_odds: NDArray[np.float64], targets: NDArray[np.int32]) -> float:
+        from scipy.special import log_softmax
+
+        return float(-log_softmax(log_odds, axis=1)[np.arange(len(targets)), targets].sum())
+
     def calibrate(
         self, scores: Scores, labels: pl.Series, has_evidence: NDArray[np.bool_]
     ) -> Calibration:

@@ -22,6 +22,9 @@ class SeveralLabels(Decision):
         """A row of flags for each text."""
         return np.asarray(self.labels.indicator(labels).toarray(), bool)
 
+    def log_loss(self, log_odds: NDArray[np.float64], targets: NDArray[np.bool_]) -> float:
+        return float(np.logaddexp(0, np.where(targets, -log_odds, log_odds)).sum())
+
     def calibrate(
         self, scores: Scores, labels: pl.Series, has_evidence: NDArray[np.bool_]
     ) -> Calibration:

@@ -1,0 +1,1 @@
+"""Pretrained encoders: where they come from, their ONNX form, and texts as vectors."""

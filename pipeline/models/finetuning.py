@@ -1,0 +1,171 @@
+"""Teaches an encoder a task: its batches, its steps and its curves."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from pipeline.features.encoders.encoder import Encoder
+from pipeline.features.encoders.network import Network
+from pipeline.features.encoders.pieces import Pieces
+from pipeline.models.cascade import SecondStage
+from pipeline.models.encoder_choice import ENGLISH, chosen_source, chosen_usage, require_readable
+from pipeline.models.examples import Examples
+from pipeline.models.finetuning_plan import LONGEST_TEXT, FinetuningOptions, Plan, Rows
+from pipeline.models.kind import Epoch
+from pipeline.models.student import Batch, Student
+from pipeline.progress import progress
+from warehouse.errors import UserError
+from warehouse.wording import counted, log, setting
+
+_USUAL_SHARE = 0.25
+_HEAD_RATE = 1e-3
+_WARM_UP = 0.1
+# The share of tokens that are left out at random. Unlike dropout, it makes a step quicker.
+_DROPPED = 0.1
+# So many rows start the head, and draw the validation curve.
+_SAMPLE_ROWS = 1500
+_STEPS_TIMED = 10
+
+
+class FineTuner:
+    def __init__(self, examples: Examples, options: FinetuningOptions) -> None:
+        texts = examples.rows["text"]
+        source = chosen_source(options, texts, ENGLISH)
+        usage = chosen_usage(options, source, LONGEST_TEXT)
+        network, self._quantize = Network(source), options.quantize
+        self._pieces = Pieces(network.tokenizer, usage)
+        require_readable(self._pieces, texts, source)
+        self._plan = Plan.of(options, self._pieces.lengths(texts), usage.max_tokens, network.width)
+        self._pieces.cut_at(self._plan.max_tokens)
+        self.chosen: dict[str, Any] = {
+            "encoder": source.name,
+            "encoded_share": options.encoded_share or _USUAL_SHARE,
+            **msgspec.structs.asdict(usage),
+            **self._plan._asdict(),
+        }
+        self.epochs: tuple[Epoch, ...] = ()
+        self._chance = np.random.default_rng(examples.settings.seed)
+        self._learnt = examples.rows["doc_key"].clear()
+        with source.blamed():
+            self._student = Student(network, usage, len(examples.labels), self._sample(examples))
+        self._layers, head = self._student.parameters()
+        self._optimizer = torch.optim.AdamW(
+            [{"params": self._layers}, {"params": head}], fused=True
+        )
+
+    def teach(self, examples: Examples) -> SecondStage:
+        """The second time, it goes on from where it was."""
+        is_new = ~examples.rows["doc_key"].is_in(self._learnt.implode()).to_numpy()
+        if is_new.all():
+            self._learn(examples)
+        else:
+            self._learn_more(examples, np.flatnonzero(is_new), np.flatnonzero(~is_new))
+        self._learnt = examples.rows["doc_key"]
+        files = self._student.network.stored_form(quantize=self._quantize)
+        return SecondStage(Encoder.of(files, self._pieces.usage), self._student.head())
+
+    def _learn(self, examples: Examples) -> None:
+        held, clock = examples.held_out, time.perf_counter()
+        validation = self._sample(held or examples)
+        passes = [np.arange(len(examples))] * self._plan.epochs
+        later = 2 * len(held) * self._plan.later_epochs if held and examples.settings.refit else 0
+        for number, learnt in enumerate(self._run(examples, passes, 1, later), 1):
+            with torch.no_grad():
+                validated = _means(validation, [self._student.loss(each) for each in validation])
+            started, clock = clock, time.perf_counter()
+            self.epochs += (Epoch(number, *learnt, *validated, clock - started),)
+
+    def _learn_more(self, examples: Examples, new: Rows, old: Rows) -> None:
+        """Each new row comes with an earlier one, so that those are not forgotten."""
+        passes = [
+            np.concatenate([new, self._chance.permutation(old)[: len(new)]])
+            for _ in range(self._plan.later_epochs)
+        ]
+        for _ in self._run(examples, passes, 0.5, None):
+            pass
+
+    def _run(
+        self, examples: Examples, passes: list[Rows], strength: float, later_rows: int | None
+    ) -> Iterator[tuple[float, float]]:
+        """Yields each pass's loss and accuracy. With `later_rows`, it first says how long these
+        passes and so many more rows will take.
+        """
+        ids = self._pieces.ids(examples.rows["text"])
+        total, seen, started = sum(map(len, passes)), 0, time.perf_counter()
+        with progress("Fine-tuning", total) as advance:
+            for rows in passes:
+                batches, results = self._batches(examples, ids, rows), []
+                for batch in batches:
+                    middle = (seen + len(batch.ids) / 2) / total
+                    results.append(
+                        self._step(
+                            batch, strength * min(middle / _WARM_UP, (1 - middle) / (1 - _WARM_UP))
+                        )
+                    )
+                    seen += len(batch.ids)
+                    advance(len(batch.ids))
+                    if later_rows is not None and len(results) == min(_STEPS_TIMED, len(batches)):
+                        pace = (time.perf_counter() - started) / _tokens(batches[: len(results)])
+                        tokens = _tokens(batches) / len(rows) * (total + later_rows)
+                        self._announce(len(rows), pace * tokens)
+                        later_rows = None
+                yield _means(batches, results)
+
+    def _step(self, batch: Batch, strength: float) -> tuple[torch.Tensor, int]:
+        rates = (self._plan.learning_rate, _HEAD_RATE)
+        for group, rate in zip(self._optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * strength
+        if self._plan.epochs > 1:  # A text that is read once cannot be learnt by heart.
+            batch = batch._replace(ids=list(map(self._thinned, batch.ids)))
+        loss, right = self._student.loss(batch)
+        if not loss.isfinite():
+            raise UserError(
+                "The fine-tuning has diverged, and nothing was stored.\nTry a learning rate below "
+                f"{rates[0]:g}, with {setting('learning_rate', 'RATE')}."
+            )
+        torch.autograd.backward(loss / self._plan.batch_size)
+        torch.nn.utils.clip_grad_norm_(self._layers, 1, foreach=True)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return loss.detach(), right
+
+    def _thinned(self, ids: list[int]) -> list[int]:
+        is_kept = self._chance.random(len(ids)) > _DROPPED
+        is_kept[[0, -1]] = True  # They mark the ends.
+        return list(np.array(ids)[is_kept])
+
+    def _sample(self, examples: Examples) -> list[Batch]:
+        sample = examples.sample(_SAMPLE_ROWS)
+        return self._batches(sample, self._pieces.ids(sample.rows["text"]), np.arange(len(sample)))
+
+    def _batches(self, examples: Examples, ids: list[list[int]], rows: Rows) -> list[Batch]:
+        weights = examples.weights
+        weights = np.ones(len(examples)) if weights is None else weights
+        return [
+            Batch([ids[row] for row in batch], examples.targets[batch], weights[batch])
+            for batch in self._plan.batches(rows, np.array(list(map(len, ids))), self._chance)
+        ]
+
+    def _announce(self, texts: int, seconds: float) -> None:
+        log.warning(
+            "Fine-tuning on %s for %s will take about %s on the %s.",
+            counted(texts, "text"),
+            counted(self._plan.epochs, "epoch"),
+            counted(max(round(seconds / 60), 1), "minute"),
+            "CPU" if self._student.device.type == "cpu" else "GPU",
+        )
+
+
+def _tokens(batches: list[Batch]) -> int:
+    return sum(len(ids) for batch in batches for ids in batch.ids)
+
+
+def _means(batches: list[Batch], results: list[tuple[torch.Tensor, int]]) -> tuple[float, float]:
+    """The loss and the accuracy, by the text."""
+    texts = sum(len(batch.ids) for batch in batches)
+    losses, right = zip(*results, strict=True)
+    return float(sum(losses)) / texts, sum(right) / texts
