@@ -1,6 +1,5 @@
 """labelmill's command line."""
 
-import ctypes
 import gc
 import io
 import logging
@@ -13,7 +12,18 @@ from typing import Annotated
 import typer
 
 from pipeline import __version__
-from pipeline.commands import asking, demo, loading, registry, scoring, stopping, training, upkeep
+from pipeline.allocator import keep_freed_memory
+from pipeline.commands import (
+    asking,
+    demo,
+    labelling,
+    loading,
+    registry,
+    scoring,
+    stopping,
+    training,
+    upkeep,
+)
 from pipeline.commands.display import warn
 from pipeline.commands.options import WarehousePath, with_shared_options
 from warehouse.errors import UsageError, UserError, is_machine_trouble
@@ -22,7 +32,8 @@ from warehouse.wording import log, shell_wording
 COMMANDS: dict[str, list[Callable[..., None]]] = {
     "The main job": [demo.demo, loading.load, training.train, scoring.score, asking.sql],
     "Look": [asking.status, asking.models, asking.report, asking.explain, scoring.drift],
-    "Improve": [training.check, training.compare, training.recipes, loading.review, loading.label],
+    "Improve": [training.check, training.compare, training.recipes],
+    "Label": [labelling.classes, labelling.review, labelling.label, labelling.discover],
     "Models": [
         registry.promote,
         registry.rollback,
@@ -32,8 +43,6 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     ],
     "Upkeep": [upkeep.verify, upkeep.backup, upkeep.forget, upkeep.prune, upkeep.share],
 }
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in COMMANDS.items():
@@ -83,14 +92,6 @@ def run(arguments: list[str]) -> int:
     finally:
         log.removeHandler(handler)
     return 0
-
-
-def keep_freed_memory() -> None:
-    """Otherwise glibc hands each large array back, and the next batch waits for new pages."""
-    with suppress(OSError, AttributeError):
-        mallopt = ctypes.CDLL("libc.so.6").mallopt
-        mallopt(_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_TRIM_THRESHOLD, 128 << 20)
 
 
 def main() -> None:

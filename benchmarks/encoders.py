@@ -1,6 +1,6 @@
 """The kinds with an encoder, through the command line, with no options.
 
-python benchmarks/encoders.py [finetuned] [cascade] [languages]
+python benchmarks/encoders.py [finetuned] [cascade] [languages] [other_language]
 """
 
 import time
@@ -82,44 +82,52 @@ def cascade(folder: Path) -> None:
     print_rows(rows, "--model cascade:")
 
 
-def sentiments(folder: Path) -> dict[str, pl.DataFrame]:
-    """As many negative as positive texts, in two languages, labelled as in nsmc."""
-    korean = Mill(folder / "korean").load_corpus("nsmc")
-    english = Mill(folder / "english").load_corpus("goemotions")
+def sentiments(korean: Mill, english: Mill, split: str, size: int) -> dict[str, pl.DataFrame]:
+    """As many negative as positive texts in each language, labelled as in nsmc."""
     moods = dict.fromkeys(NEGATIVE.split(), "0") | dict.fromkeys(POSITIVE.split(), "1")
     mood = pl.col("label").replace_strict(moods, default=None)
-    found = {}
-    for split, size in (("train", 5000), ("test", 1000)):
-        for language, rows in (
-            ("Korean", korean.split(split)),
-            ("English", english.split(split).with_columns(mood).drop_nulls()),
-        ):
-            found[f"{language} {split}"] = rows.group_by("label", maintain_order=True).head(size)
-    return found
+    both = {
+        "Korean": korean.split(split),
+        "English": english.split(split).with_columns(mood).drop_nulls(),
+    }
+    return {
+        name: rows.group_by("label", maintain_order=True).head(size) for name, rows in both.items()
+    }
+
+
+def answered(mill: Mill, task: str, tests: dict[str, pl.DataFrame]) -> dict[str, str]:
+    """The production model's accuracy in each language, and its mean confidence."""
+    model, texts, answers = (mill.folder / name for name in ("m.zip", "t.parquet", "a.parquet"))
+    mill("export", task, model)
+    figures = {}
+    for language, rows in tests.items():
+        rows.select("text").write_parquet(texts)
+        mill("predict", model, texts, "--output", answers)
+        found = pl.read_parquet(answers)
+        accuracy = (found["predicted"] == rows["label"]).sum() / len(rows)
+        figures[language] = f"{100 * accuracy:.1f} ({100 * found['confidence'].mean():.0f})"
+    return figures
 
 
 def languages(folder: Path) -> None:
-    rows, data = [], sentiments(folder)
-    for name, frame in data.items():
-        frame.write_parquet(folder / f"{name}.parquet")
+    mills = [Mill(folder / name).load_corpus(name) for name in ("nsmc", "goemotions")]
+    rows, tests = [], sentiments(*mills, "test", 1000)
     multilingual = "encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    for own, other in (("Korean", "English"), ("English", "Korean")):
-        for kind in ("linear", "cascade", "finetuned"):
-            mill = Mill(folder / f"{own}-{kind}")
-            mill("load", "t", folder / f"{own} train.parquet")
-            mill("load", "t", folder / f"{own} test.parquet", "--split", "test")
-            options = ["--set", multilingual] if own == "English" and kind != "linear" else []
+    for language, labelled in sentiments(*mills, "train", 2500).items():
+        labelled.write_parquet(folder / "train.parquet")
+        for kind, *options in (("linear",), ("cascade", "--set", multilingual)):
+            mill = Mill(folder / f"{language}-{kind}")
+            mill("load", "t", folder / "train.parquet")
             mill("train", "t", "--model", kind, *options)
-            mill("score", "t", folder / f"{other} test.parquet")
-            figures = mill.frame(
-                """select role, avg(100 * correct::int), avg(100 * confidence) from evaluations
-                where role <> 'holdout' group by all order by role desc"""
-            )
-            (_, at_home, _), (_, abroad, confidence) = figures.iter_rows()
-            shown = {"Its own": at_home, "The other": abroad, "Confidence there": confidence}
-            rows.append({"Trained on": own, "Kind": kind, **shown})
-    print_rows(rows, "Sentiment, in the language that was learnt and in the other:")
+            rows.append({"Learnt": f"5,000 {language}", "Kind": kind, **answered(mill, "t", tests)})
+    print_rows(rows, "Sentiment: accuracy, and in brackets the mean confidence:")
+
+
+def other_language(folder: Path) -> None:
+    korean, english = (Mill(folder / name).load_corpus(name) for name in ("nsmc", "goemotions"))
+    korean("train", "nsmc", "--model", "finetuned")
+    print_rows([answered(korean, "nsmc", sentiments(korean, english, "test", 1000))], "finetuned:")
 
 
 if __name__ == "__main__":
-    run_parts(finetuned, cascade, languages)
+    run_parts(finetuned, cascade, languages, other_language)

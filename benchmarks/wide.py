@@ -68,7 +68,8 @@ def commands(folder: Path) -> None:
 def kinds(folder: Path) -> None:
     from pipeline.models.kinds import KINDS
 
-    table: dict[str, dict[str, Any]] = {kind: {"Kind": kind} for kind in KINDS}
+    kinds = [kind for kind in KINDS if kind not in {"cascade", "finetuned"}]  # See encoders.py.
+    table: dict[str, dict[str, Any]] = {kind: {"Kind": kind} for kind in kinds}
     for shape, rows in shapes(folder).items():
         mill = Mill(folder / shape)
         rows.write_parquet(folder / "train.parquet")
@@ -76,8 +77,6 @@ def kinds(folder: Path) -> None:
         mill("load", "t", folder / "train.parquet")
         mill("load", "t", folder / "tonight.parquet")
         for kind, cells in table.items():
-            if kind == "cascade" and shape != "150 classes":  # Its default encoder reads English.
-                continue
             started = time.perf_counter()
             model = mill.json("train", "t", "--model", kind)
             seconds = time.perf_counter() - started

@@ -1,9 +1,15 @@
 """Facts about a task."""
 
+from typing import TYPE_CHECKING
+
+from pipeline.read.names import find_name
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.statements import statement
-from warehouse.wording import command
+from warehouse.wording import command, option
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def task_names(database: Database) -> list[str]:
@@ -29,6 +35,20 @@ def task_labels(database: Database, task: str) -> list[str]:
     """Every class that the task has met."""
     separator = label_separator(database, task)
     return database.column(statement("load/task_labels"), task=task, separator=separator)
+
+
+def extra_column(database: Database, task: str, wanted: str, given_by: str) -> str:
+    """The input's column, kept in `extra`, that a user means with the option `given_by`."""
+    query = (
+        "select distinct unnest(extra_columns) from record.sources where task = $task order by 1"
+    )
+    names = database.column(query, task=task)
+    if (name := find_name(wanted, names)) is None:
+        raise UserError(
+            f'The files of {task} have no other column called "{wanted}". They have: '
+            f"{', '.join(names) or 'none'}.\nChoose one with {option(given_by)}."
+        )
+    return name
 
 
 def production_model(database: Database, task: str) -> int | None:
@@ -64,3 +84,9 @@ def require_run(database: Database, task: str, run_id: int) -> None:
         raise UserError(
             f"Run {run_id} did not load or score {task}. The view `runs` lists those that did."
         )
+
+
+def still_stored(store: Database, rows: "pl.DataFrame") -> "pl.DataFrame":
+    """Those whose doc_key has not been erased."""
+    query = "select doc_key from record.document_versions where doc_key in (from wanted)"
+    return rows.join(store.frame(query, wanted=rows.select("doc_key")), on="doc_key", how="semi")

@@ -5,9 +5,11 @@ import runpy
 import shlex
 import shutil
 
+import polars as pl
 import pytest
-from mill import ROOT
+from mill import ROOT, tickets
 
+from pipeline.models import frozen
 from pipeline.models.kinds import KINDS, kind_named
 from pipeline.read.formats import FORMATS
 from pipeline.settings import Settings
@@ -42,6 +44,21 @@ def test_every_command_on_a_page_runs(mill, page):
             mill.file(target, result.out)
 
 
+def test_the_way_from_no_labels_runs(mill, tiny_onnx, monkeypatch):
+    monkeypatch.setattr(frozen, "ENGLISH_ONNX", str(tiny_onnx))
+    mill.file("classes.csv", blocks("labelling.md", "text")[0])
+    mill.night("texts.csv", 300, 1)
+    mill.night("tonight.csv", 30, 2)
+    for line in "".join(blocks("labelling.md", "sh")).splitlines():
+        if line.startswith("labelmill label"):  # In place of a person.
+            keys = pl.read_excel("review.xlsx", columns=["key", "text"])
+            labels = keys["text"].replace_strict(dict(tickets(300, 1))).alias("label")
+            keys.with_columns(labels).write_excel("review.xlsx")
+            line += " --new-classes"
+        mill(*shlex.split(line)[1:])
+    assert mill.count("predictions") == 330
+
+
 @pytest.mark.parametrize("page", ["python.md", "../README.md"])
 def test_every_python_example_runs(mill, page):
     shutil.copytree(ROOT / "pipeline" / "demo", mill.folder, dirs_exist_ok=True)
@@ -63,8 +80,8 @@ def test_every_useful_query_finds_rows(trained):
 def test_every_setting_kind_and_format_is_described():
     options = {name for kind in KINDS for name in kind_named(kind).Options.__struct_fields__}
     names = {*Settings.__struct_fields__, *options, *KINDS} - {"options"}
-    for page, wanted in (("models.md", names), ("input.md", FORMATS)):
-        text = (DOCS / page).read_text(encoding="utf-8")
+    for pages, wanted in ((["models.md", "encoders.md"], names), (["input.md"], FORMATS)):
+        text = "".join((DOCS / page).read_text(encoding="utf-8") for page in pages)
         assert [name for name in wanted if f"`{name}`" not in text] == []
 
 

@@ -58,7 +58,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._has_flags = is_multilabel(y)
         labels = self._spell_flags(y) if self._has_flags else self._spell_labels(y)
         documents = pl.DataFrame({"text": texts, "text_hash": hash_texts(texts), "label": labels})
-        documents = documents.with_row_index("doc_key").with_columns(split=pl.lit("train"))
+        documents = documents.with_row_index("doc_key").with_columns(
+            split=pl.lit("train"), is_chosen=False
+        )
         corpus = Corpus("y", documents.drop_nulls("label"), _SEPARATOR if self._has_flags else None)
         self.model_ = Model(Archive(learn(corpus, recipe).packed, self._columns))
         return self

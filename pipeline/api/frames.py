@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from pipeline.api.keywords import as_path, read_options
+from pipeline.api.keywords import as_id, as_path, read_options
 from pipeline.load.documents import text_of
 from pipeline.read.columns import ColumnChooser, Columns, Expectation
 from pipeline.read.frames import from_arrow
@@ -153,3 +153,13 @@ def _as_text(value: object) -> str | None:
     if value is None or (pandas and pandas.isna(value) is True):
         return None
     return str(value).encode(errors="replace").decode()
+
+
+def as_classes(given: Any) -> Input:
+    if isinstance(given, Mapping):
+        labels = list(map(as_id, given))
+        return pl.DataFrame({"label": labels, "description": list(given.values())})
+    if isinstance(given, list | tuple | set):
+        return pl.DataFrame({"label": list(map(as_id, given))}, {"label": pl.String})
+    [table] = as_inputs([given])
+    return table

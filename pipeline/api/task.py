@@ -18,6 +18,7 @@ from pipeline.api.keywords import (
     as_path,
     listed,
     load_options,
+    moment,
     read_options,
     refuse_unknown,
 )
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from pipeline.api.warehouse import Warehouse
     from pipeline.audit.erasing import Erasure
     from pipeline.labels.corrections import Labelled
+    from pipeline.labels.discovery import Discovery
     from pipeline.load.loading import Load
     from pipeline.registry.promotion import Promotion, Rollback
     from pipeline.registry.transfer import Moved
@@ -87,18 +89,21 @@ class Task:
         recipe: PathLike | None = None,
         search: bool = False,
         promote: bool = False,
+        defaults: bool = False,
         settings: Mapping[str, Any] | None = None,
         **more_settings: Any,
     ) -> Trained:
         """Train and measure a model of some kind. Any setting can be a keyword, such as `cost=0.5`.
 
+        It starts from what was chosen for the production model, unless `defaults` or a recipe.
         The task's first model goes into production, and with `promote` any that passes the gate.
         Others may write to the warehouse meanwhile.
         """
         from pipeline.train.recipes import build_recipe
-        from pipeline.train.training import train
+        from pipeline.train.training import production_choices, train
 
-        asked = build_recipe(recipe, model, {**(settings or {}), **more_settings})
+        earlier = {} if recipe or defaults else production_choices(self._store(), self.name)
+        asked = build_recipe(recipe, model, {**(settings or {}), **more_settings}, earlier)
         asked = replace(asked, search=search or (asked.search and bool(asked.grid)))
         return train(self._store(), self.name, asked, promote=promote)
 
@@ -152,11 +157,47 @@ class Task:
             self._store(), self.name, kinds, recipe, {**(settings or {}), **more_settings}
         )
 
-    def review(self, output: PathLike | None = None, *, limit: int = 500) -> pl.DataFrame:
+    @operation
+    def classes(self, add: Any = None, **options: Unpack[LabelKeywords]) -> pl.DataFrame:
+        """The task's classes. `add` first declares some: a list of names, a dict of names and
+        descriptions, or data with the columns label and, if wanted, description.
+        """
+        from pipeline.api.frames import as_classes
+        from pipeline.labels.classes import declare_classes, list_classes
+
+        refuse_unknown(options, LabelKeywords)
+        if add is not None:
+            declare_classes(self._store(), self.name, as_classes(add), read_options(options))
+        return list_classes(self._store(), self.name)
+
+    @operation
+    def review(
+        self,
+        output: PathLike | None = None,
+        *,
+        limit: int = 500,
+        class_: str | None = None,
+        since: datetime | date | str | None = None,
+        topic: int | None = None,
+        columns: str | Iterable[str] | None = None,
+    ) -> pl.DataFrame:
         """The texts most worth a person's look. Fill in their labels, and pass them to `label`."""
+        from pipeline.labels.queue import Scope
         from pipeline.labels.review import review
 
-        return review(self._store(), self.name, limit, as_path(output) if output else None)
+        if limit < 1:
+            raise UsageError(f"{option('limit')} must be at least 1.")
+        label = None if class_ is None else as_id(class_)
+        scope = Scope(limit, moment(since, "since") if since else None, label, topic)
+        names = columns.split(",") if isinstance(columns, str) else listed(columns)
+        return review(self._store(), self.name, scope, names, as_path(output) if output else None)
+
+    @operation
+    def discover(self, *, since: datetime | date | str | None = None) -> Discovery:
+        """Find groups of recent texts that are unlike all that the task has labels for."""
+        from pipeline.labels.discovery import discover
+
+        return discover(self._store(), self.name, moment(since, "since") if since else None)
 
     @operation
     def label(

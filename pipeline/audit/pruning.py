@@ -32,5 +32,5 @@ def _plan(store: Database, task: str | None, before: datetime) -> Plan:
     plan.delete("file_parts", store.frame(statement("erasing/unused_files"), pruned=models))
     plan.additions["pruned_models"] = models.select("model_id")
     plan.additions["tombstones"] = current.with_columns(reason=pl.lit("pruned"))
-    erase_terms(store, plan, task, versions["doc_key"], dropped_models=models["model_id"].to_list())
+    erase_terms(store, plan, task, versions["doc_key"], pruned_models=models["model_id"].to_list())
     return plan

@@ -43,11 +43,12 @@ def erase_terms(
     plan: Plan,
     task: str | None,
     erased: pl.Series,
-    dropped_models: Sequence[int] = (),
+    pruned_models: Sequence[int] | None = None,
 ) -> None:
+    """`prune` also names the models that it drops."""
     # Models that read texts alike, as retrained ones do, share one pass over the documents.
     groups = defaultdict(list)
-    for suspect in _suspects(store, task, erased, dropped_models):
+    for suspect in _suspects(store, task, erased, pruned_models):
         settings = suspect.settings
         groups[suspect.tasks, tokenizing_key(settings), str(settings.families)].append(suspect)
     spellings = []
@@ -63,12 +64,11 @@ def erase_terms(
 
 
 def _suspects(
-    store: Database, task: str | None, erased: pl.Series, dropped_models: Sequence[int]
+    store: Database, task: str | None, erased: pl.Series, pruned_models: Sequence[int] | None
 ) -> Iterator[_Suspect]:
-    for model in store.rows(
-        statement("erasing/taught_models"), task=task, erased=erased.to_frame()
-    ):
-        if model["model_id"] in dropped_models:
+    scope = {"task": task, "erased": erased.to_frame(), "pruning": pruned_models is not None}
+    for model in store.rows(statement("erasing/taught_models"), **scope):
+        if model["model_id"] in (pruned_models or ()):
             continue
         settings = msgspec.json.decode(model["card"], type=Card).settings
         terms = read_terms(store, model["model_id"]).filter(pl.col("family") != ERASED)

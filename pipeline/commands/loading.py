@@ -1,12 +1,11 @@
-"""load, review and label: getting documents and their labels in."""
+"""load: getting documents in."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pipeline.api.keywords import LabelKeywords, LoadKeywords
+from pipeline.api.keywords import LoadKeywords
 from pipeline.api.warehouse import Warehouse
 from pipeline.commands.display import print_json, print_table, say, warn
 from pipeline.commands.options import AsJson, Task
@@ -61,49 +60,3 @@ def show_loaded(file: "Loaded") -> None:
         warn(f"  {note}")
     if file.sample is not None:
         print_table(file.sample, "First rows")
-
-
-def review(
-    warehouse: Warehouse,
-    task: Task,
-    output: Annotated[Path, Option(metavar="FILE", help="The sheet to write.")] = Path(
-        "review.csv"
-    ),
-    limit: Annotated[int, Option(min=1, help="The most rows to write.")] = 500,
-    as_json: AsJson = False,
-) -> None:
-    """Write the texts most worth a person's look, for a spreadsheet."""
-    rows = len(warehouse.task(task).review(output, limit=limit))
-    if as_json:
-        return print_json({"file": str(output), "rows": rows})
-    say(f"Wrote {counted(rows, 'row')} to {output}.")
-    if rows:
-        command = shlex.join(["labelmill", "label", task, str(output)])
-        say(f"Fill in its label column, then run: {command}")
-
-
-def label(
-    warehouse: Warehouse,
-    label_options: LabelKeywords,
-    task: Task,
-    path: Annotated[
-        Path,
-        Argument(
-            help="A sheet from review, or any table with doc_id and label.", show_default=False
-        ),
-    ],
-    new_classes: Annotated[
-        bool, Option("--new-classes", help="Allow labels that the task has not had.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Take corrected labels back."""
-    result = warehouse.task(task).label(path, new_classes=new_classes, **label_options)
-    if as_json:
-        return print_json(result)
-    say(
-        f"{counted(result.changed, 'label')} set, {result.confirmed:,} confirmed, "
-        f"{result.blank:,} left blank."
-    )
-    if result.new_classes:
-        say(f"New classes: {', '.join(result.new_classes)}.")

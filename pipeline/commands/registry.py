@@ -49,6 +49,11 @@ def show_promotion(result: "Promotion") -> None:
             f"a gain of {gain.value:+.3f} "
             f"(95% interval {gain.low:+.3f} to {gain.high:+.3f})."
         )
+    if evidence and evidence.knows_more:
+        say(
+            f"Too few rows measure it or model {result.previous_model_id}, "
+            "but it has learnt from more."
+        )
     if not result.promoted:
         say(
             f"Model {result.model_id} is not promoted: {result.objection}. "

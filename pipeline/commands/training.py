@@ -18,6 +18,8 @@ from warehouse.wording import counted
 if TYPE_CHECKING:
     from pipeline.train.training import Trained
 
+_FEW_ROWS = 1000
+
 RecipeName = Annotated[
     str | None, Option("--recipe", metavar="NAME|FILE", help="A recipe's name, or a TOML file.")
 ]
@@ -66,12 +68,16 @@ def train(
     promote: Annotated[
         bool, Option("--promote", help="Put the model in production if it passes the gate.")
     ] = False,
+    defaults: Annotated[
+        bool,
+        Option("--defaults", help="Start from the defaults, not the production model's choices."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train and measure a model. A task's first goes into production."""
     settings = _settings(assignments, folds)
     result = warehouse.task(task).train(
-        model, recipe=recipe, search=search, promote=promote, settings=settings
+        model, recipe=recipe, search=search, promote=promote, defaults=defaults, settings=settings
     )
     if as_json:
         print_json(result)
@@ -84,17 +90,24 @@ def train(
 
 
 def show_trained(result: "Trained") -> None:
+    studied = f", {result.unlabelled:,} unlabelled ones" if result.unlabelled else ""
     say(
         f"Model {result.model_id} ({result.kind}, "
         f"on {result.tokenizer}) learnt {result.classes} classes from "
-        f"{counted(result.rows, 'text')} and {counted(result.terms, 'term')} in "
+        f"{counted(result.rows, 'text')}{studied} and {counted(result.terms, 'term')} in "
         f"{result.seconds:.1f} s."
     )
     if result.trials is not None:
         print_table(result.trials, "Trials")
     if len(result.metrics):
         say()
-        print_table(result.metrics)
+        print_table(result.metrics.drop("accuracy_low", "accuracy_high"))
+    for row in result.metrics.to_dicts():
+        if row["documents"] < _FEW_ROWS:
+            say(
+                f"On so few rows, the {row['role']} accuracy may truly be "
+                f"{row['accuracy_low']:.2f} to {row['accuracy_high']:.2f} (95% interval)."
+            )
     if result.accepted_by_class is not None and len(result.accepted_by_class):
         print_table(result.accepted_by_class, "Precision of the accepted held-out answers")
     say()

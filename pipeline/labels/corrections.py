@@ -24,6 +24,8 @@ class Labelled(Summary):
     # Rows that gave the label that their document had.
     confirmed: int
     blank: int
+    # Other documents with the same text as a sheet's row, which got its label too.
+    copies: int
     new_classes: list[str]
 
 
@@ -53,13 +55,16 @@ def take_labels(
             )
         found = found.unique("doc_key")
         same = pl.col("label").eq_missing(pl.col("old_label"))
-        fresh = found.filter(~same | pl.col("needs_record")).select("doc_key", "label")
-        origin = "review" if sheet.from_review else "label"
-        run.append("later_labels", fresh, task=task, origin=origin)
+        fresh = found.filter(~same | pl.col("needs_record")).select("doc_key", "label", "origin")
+        served = fresh.filter(pl.col("origin") != "label").drop("origin")
+        copies = run.store.frame(statement("labels/copies"), given=served, task=task)
+        run.append("later_labels", fresh, task=task)
+        run.append("later_labels", copies, task=task, origin="copy")
         counts = {
             "changed": len(found.filter(~same)),
             "confirmed": len(found.filter(same)),
             "blank": len(sheet.rows) - len(given),
+            "copies": len(copies),
         }
         run.counts.update(counts)
     return Labelled(task, **counts, new_classes=unknown)

@@ -1,34 +1,69 @@
-"""Writes the top of the review queue as a sheet, for a person to fill in."""
+"""Writes the texts most worth a look as a sheet, for a person to fill in."""
 
 from pathlib import Path
 
 import polars as pl
 
+from pipeline.labels.queue import Scope, pick
 from pipeline.labels.sheets import read_labels
 from pipeline.leftovers import temporary_folder
 from pipeline.output import output_format, write_file
+from pipeline.read.names import find_name, json_pointer
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import open_source
-from pipeline.tasks import require_task
+from pipeline.tasks import extra_column, label_separator, require_task, task_labels
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.hashing import file_checksum
 from warehouse.reading import published
 from warehouse.statements import statement
 from warehouse.store import Store
-from warehouse.wording import command, option
+from warehouse.wording import command, counted, option
 
 
-def review(store: Store, task: str, limit: int, path: Path | None) -> pl.DataFrame:
+def review(
+    store: Store, task: str, scope: Scope, columns: list[str], path: Path | None
+) -> pl.DataFrame:
+    is_workbook = path is not None and path.suffix.lower() == ".xlsx"
     with published(store) as database:
         require_task(database, task)
         if path:
-            output_format(path)
+            output_format(path, "xlsx" if is_workbook else None)
             _refuse_to_lose_labels(database, path)
-        sheet = database.frame(statement("labels/review_sheet"), task=task, most=limit)
-    if path:
+        classes, separator = task_labels(database, task), label_separator(database, task)
+        _refuse_bad_scope(database, task, scope, classes)
+        names = [extra_column(database, task, name, "columns") for name in columns]
+        picked = pick(database, task, scope).with_row_index("place")
+        pointers = list(map(json_pointer, names))
+        sheet = database.frame(statement("labels/review_sheet"), picked=picked, pointers=pointers)
+    for place, name in enumerate(names):
+        # `label` must not take one of the input's columns for one of the sheet's own.
+        heading = f"{name} (input)" if find_name(name, sheet.columns) else name
+        sheet = sheet.with_columns(
+            pl.col("extras").list.get(place, null_on_oob=True).alias(heading)
+        )
+    sheet = sheet.drop("extras")
+    if path and is_workbook:
+        from pipeline.labels.spreadsheet import write_workbook
+
+        write_workbook(sheet, classes, path, several=bool(separator))
+    elif path:
         write_file([sheet], path)
     return sheet
+
+
+def _refuse_bad_scope(database: Database, task: str, scope: Scope, classes: list[str]) -> None:
+    if scope.label is not None and scope.label not in classes:
+        raise UserError(
+            f'{task} has no class "{scope.label}". {command("classes", task)} lists them.'
+        )
+    if scope.topic is not None:
+        query = "select coalesce(max(topic), 0) from discoveries where task = $task"
+        if not 0 < scope.topic <= (found := database.value(query, task=task)):
+            raise UserError(
+                f"There is no topic {scope.topic}. {command('discover', task)} has found "
+                f"{counted(found, 'topic')}."
+            )
 
 
 def _refuse_to_lose_labels(database: Database, path: Path) -> None:

@@ -1,5 +1,6 @@
 """Reads labels from a review sheet, or from any table with ids and labels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -9,12 +10,13 @@ from pipeline.read.columns import ColumnChooser, Expectation, as_text
 from pipeline.read.formats import open_table
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
+from pipeline.read.table import Batch, Table
 from warehouse.errors import UserError
 
 
 @dataclass(frozen=True)
 class Sheet:
-    # line, key and label.
+    # line, key, label, and its origin: label, review or random.
     rows: pl.DataFrame
     # Whether the keys are those that `review` wrote, and not documents' ids.
     from_review: bool
@@ -23,15 +25,7 @@ class Sheet:
 def read_labels(source: Source, options: ReadOptions, separator: str | None) -> Sheet:
     source, table = open_table(source, replace(options, familiar=("key", "doc_id")))
     parts, review_key = [], None
-    for batch in table.batches:
-        if len(batch.rejects):
-            fault = batch.rejects.row(0, named=True)
-            raise UserError(
-                f"Line {fault['line']} of {source.name} {fault['reason']}.\n"
-                "Mend that line. Nothing was stored."
-            )
-        if not batch.rows.width:  # JSON with no rows.
-            continue
+    for batch in whole_batches(source, table):
         columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
         review_key = None if options.id else columns.find("key")
         key = review_key or columns.require(options.id or "doc_id", "id")
@@ -44,4 +38,22 @@ def read_labels(source: Source, options: ReadOptions, separator: str | None) -> 
             )
         )
     empty = pl.DataFrame(schema={"line": pl.Int64, "key": pl.String, "label": pl.String})
-    return Sheet(pl.concat([empty, *parts]), review_key is not None)
+    rows = pl.concat([empty, *parts])
+    if review_key is None:
+        return Sheet(rows.with_columns(origin=pl.lit("label")), from_review=False)
+    keys = pl.col("key")
+    origin = pl.when(keys.str.ends_with("r")).then(pl.lit("random")).otherwise(pl.lit("review"))
+    return Sheet(rows.with_columns(keys.str.replace("[kr]$", ""), origin=origin), from_review=True)
+
+
+def whole_batches(source: Source, table: Table) -> Iterator[Batch]:
+    """For a table of which no row may be lost."""
+    for batch in table.batches:
+        if len(batch.rejects):
+            fault = batch.rejects.row(0, named=True)
+            raise UserError(
+                f"Line {fault['line']} of {source.name} {fault['reason']}.\n"
+                "Mend that line. Nothing was stored."
+            )
+        if batch.rows.width:  # JSON with no rows has none.
+            yield batch

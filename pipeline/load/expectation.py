@@ -21,7 +21,8 @@ def expectation_of(store: Database, task: str, options: LoadOptions) -> Expectat
     choices = remembered_columns(store, task)
     labels, separator = task_labels(store, task), label_separator(store, task)
     asked = options.read.multi_label
-    if asked is not None and labels and (asked or None) != separator:
+    differs = asked is not None and (asked or None) != separator
+    if differs and store.value(statement("load/has_used_labels"), task=task):
         was = f'multi-label, with "{separator}" between labels' if separator else "single-label"
         raise UserError(
             f"The task {task} is {was}.\nLeave out {option('multi_label')}, or start a new task."

@@ -36,13 +36,13 @@ class SecondStage:
 
 
 class Teacher(Protocol):
-    """Makes second stages. It is asked again once the held-out rows may be learnt from too."""
+    """Makes both stages. It is asked again once the held-out rows may be learnt from too."""
 
     # The settings that were left open, with the values that it gave them.
     chosen: dict[str, Any]
     epochs: tuple[Epoch, ...]
 
-    def teach(self, examples: Examples) -> SecondStage: ...
+    def teach(self, examples: Examples) -> tuple[Linear, SecondStage]: ...
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Cascade(Kind):
     @classmethod
     def fit(cls, examples: Examples) -> Self:
         teacher = cls.teacher_for(examples)
-        fitted = cls(Linear.fit(examples), teacher.teach(examples), Gate.unfitted(), teacher)
+        fitted = cls(*teacher.teach(examples), Gate.unfitted(), teacher)
         if examples.held_out:
             fitted.gate = fitted._fit_gate(examples.held_out, teacher.chosen["encoded_share"])
         return fitted
@@ -79,7 +79,8 @@ class Cascade(Kind):
     def refit(self, examples: Examples) -> Self:
         """The gate stays as it was measured."""
         assert self.teacher
-        return replace(self, linear=Linear.fit(examples), second=self.teacher.teach(examples))
+        linear, second = self.teacher.teach(examples)
+        return replace(self, linear=linear, second=second)
 
     def scores(self, texts: Texts) -> Scores:
         first = self._first_stage(texts)
@@ -114,8 +115,9 @@ class Cascade(Kind):
     def importance(self) -> Floats:
         return self.linear.importance()
 
-    def encoder_checksum(self) -> str:
-        return self.second.encoder.checksum
+    @property
+    def encoder(self) -> Encoder:
+        return self.second.encoder
 
     def _first_stage(self, texts: Texts) -> FirstStage:
         return FirstStage(

@@ -30,12 +30,15 @@ _LEAST_TEMPLATES = 3
 
 @dataclass(frozen=True)
 class Examples:
-    # doc_key, text, label, and template: the text with its digits and links masked.
+    # doc_key, text, label, `measures` if it is fit to measure by, and template: the text with its
+    # digits and links masked. A class's name or description is a row with no doc_key.
     rows: pl.DataFrame
     tokens: pl.DataFrame
     decision: Decision
     settings: Settings
     vectors: Vectors
+    # Texts with no label, if perhaps none. Only where labels are few, and the kind reads names.
+    unlabelled: "Examples | None" = None
     # The rows that this fit will be measured on. A kind may set a few numbers by them, as
     # calibration does, but learns nothing else from them.
     held_out: "Examples | None" = None
@@ -94,9 +97,12 @@ class Examples:
     def folds(self, count: int, seed: int = 0) -> NDArray[np.int64]:
         """Each row's fold, by a hash of its template: copies stay together, and a row keeps its
         fold as the data grows. A class too small to split is in no fold, so it is always learnt.
+        So is a row that is unfit to measure by, unless it is a copy of one that is fit.
         """
         hashes = hash_texts(self.rows["template"], seed)
-        rows = pl.DataFrame({"template": hashes, "fold": (hashes % count).cast(pl.Int64)})
+        fold = pl.when(pl.col("measures").any().over("template")).then(pl.col("template") % count)
+        rows = self.rows.select("measures", template=hashes)
+        rows = rows.with_columns(fold=fold.cast(pl.Int64).fill_null(NO_FOLD))
         classes = rows.with_columns(label=self.labels.lists(self.rows["label"])).with_row_index()
         splittable = (pl.col("template").n_unique() >= _LEAST_TEMPLATES) & (
             pl.col("fold").n_unique() > 1

@@ -8,14 +8,17 @@ import msgspec
 import numpy as np
 import torch
 
+from pipeline.allocator import release_freed_memory
+from pipeline.features.bag import Floats
 from pipeline.features.encoders.encoder import Encoder
 from pipeline.features.encoders.network import Network
 from pipeline.features.encoders.pieces import Pieces
 from pipeline.models.cascade import SecondStage
 from pipeline.models.encoder_choice import ENGLISH, chosen_source, chosen_usage, require_readable
-from pipeline.models.examples import Examples
+from pipeline.models.examples import NO_FOLD, Examples
 from pipeline.models.finetuning_plan import LONGEST_TEXT, FinetuningOptions, Plan, Rows
 from pipeline.models.kind import Epoch
+from pipeline.models.linear import Linear
 from pipeline.models.student import Batch, Student
 from pipeline.progress import progress
 from warehouse.errors import UserError
@@ -28,7 +31,7 @@ _WARM_UP = 0.1
 _DROPPED = 0.1
 # So many rows start the head, and draw the validation curve.
 _SAMPLE_ROWS = 1500
-_STEPS_TIMED = 10
+_STEPS_TIMED = 20
 
 
 class FineTuner:
@@ -57,7 +60,7 @@ class FineTuner:
             [{"params": self._layers}, {"params": head}], fused=True
         )
 
-    def teach(self, examples: Examples) -> SecondStage:
+    def teach(self, examples: Examples) -> tuple[Linear, SecondStage]:
         """The second time, it goes on from where it was."""
         is_new = ~examples.rows["doc_key"].is_in(self._learnt.implode()).to_numpy()
         if is_new.all():
@@ -65,24 +68,34 @@ class FineTuner:
         else:
             self._learn_more(examples, np.flatnonzero(is_new), np.flatnonzero(~is_new))
         self._learnt = examples.rows["doc_key"]
+        release_freed_memory()
         files = self._student.network.stored_form(quantize=self._quantize)
-        return SecondStage(Encoder.of(files, self._pieces.usage), self._student.head())
+        encoder = Encoder.of(files, self._pieces.usage)
+        release_freed_memory()
+        return Linear.fit(examples), SecondStage(encoder, self._student.head())
 
     def _learn(self, examples: Examples) -> None:
         held, clock = examples.held_out, time.perf_counter()
         validation = self._sample(held or examples)
         passes = [np.arange(len(examples))] * self._plan.epochs
-        later = 2 * len(held) * self._plan.later_epochs if held and examples.settings.refit else 0
+        new = len(held) if held and examples.settings.refit else 0
+        later = self._plan.later_epochs * (new + self._plan.repeated_rows(new))
         for number, learnt in enumerate(self._run(examples, passes, 1, later), 1):
             with torch.no_grad():
-                validated = _means(validation, [self._student.loss(each) for each in validation])
+                results = map(self._student.loss, validation)
+                validated = _means(validation, [(loss.item(), right) for loss, right in results])
             started, clock = clock, time.perf_counter()
             self.epochs += (Epoch(number, *learnt, *validated, clock - started),)
 
     def _learn_more(self, examples: Examples, new: Rows, old: Rows) -> None:
-        """Each new row comes with an earlier one, so that those are not forgotten."""
+        """With some earlier rows, so that those are not crowded out. Where these have been read
+        only once, they still have much to teach, and most where the linear model needs help.
+        """
+        count = self._plan.repeated_rows(len(new))
+        if self._plan.epochs == 1:
+            old = old[np.argsort(_linear_confidence(examples)[old], kind="stable")[:count]]
         passes = [
-            np.concatenate([new, self._chance.permutation(old)[: len(new)]])
+            np.append(new, self._chance.permutation(old)[:count])
             for _ in range(self._plan.later_epochs)
         ]
         for _ in self._run(examples, passes, 0.5, None):
@@ -107,6 +120,8 @@ class FineTuner:
                         )
                     )
                     seen += len(batch.ids)
+                    if len(results) % 60 == 1:  # Batches of many shapes leave many gaps.
+                        release_freed_memory()
                     advance(len(batch.ids))
                     if later_rows is not None and len(results) == min(_STEPS_TIMED, len(batches)):
                         pace = (time.perf_counter() - started) / _tokens(batches[: len(results)])
@@ -115,7 +130,7 @@ class FineTuner:
                         later_rows = None
                 yield _means(batches, results)
 
-    def _step(self, batch: Batch, strength: float) -> tuple[torch.Tensor, int]:
+    def _step(self, batch: Batch, strength: float) -> tuple[float, int]:
         rates = (self._plan.learning_rate, _HEAD_RATE)
         for group, rate in zip(self._optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * strength
@@ -131,7 +146,8 @@ class FineTuner:
         torch.nn.utils.clip_grad_norm_(self._layers, 1, foreach=True)
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return loss.detach(), right
+        # Kept tensors, however small, would pin the memory of each step's large ones.
+        return loss.item(), right
 
     def _thinned(self, ids: list[int]) -> list[int]:
         is_kept = self._chance.random(len(ids)) > _DROPPED
@@ -160,12 +176,22 @@ class FineTuner:
         )
 
 
+def _linear_confidence(examples: Examples) -> Floats:
+    """In each row, by a model that has not learnt it. A row that cannot be held out gets 0."""
+    halves, confidence = examples.folds(2), np.zeros(len(examples), np.float32)
+    for half in set(halves) - {NO_FOLD}:
+        linear = Linear.fit(examples.where(halves != half))
+        scores = examples.where(halves == half).features(linear.scores)
+        confidence[halves == half] = np.hstack([examples.decision.choose(s)[1] for s in scores])
+    return confidence
+
+
 def _tokens(batches: list[Batch]) -> int:
     return sum(len(ids) for batch in batches for ids in batch.ids)
 
 
-def _means(batches: list[Batch], results: list[tuple[torch.Tensor, int]]) -> tuple[float, float]:
+def _means(batches: list[Batch], results: list[tuple[float, int]]) -> tuple[float, float]:
     """The loss and the accuracy, by the text."""
     texts = sum(len(batch.ids) for batch in batches)
     losses, right = zip(*results, strict=True)
-    return float(sum(losses)) / texts, sum(right) / texts
+    return sum(losses) / texts, sum(right) / texts

@@ -10,12 +10,12 @@ from pipeline.settings import Positive, Rate
 
 Rows = NDArray[np.int64]
 
-LONGEST_TEXT, _SHORTEST_CUT = 256, 64
+LONGEST_TEXT, _SHORTEST_CUT = 256, 128
 # A fine-tuning aims to read this many tokens in all.
 _TOKENS = 1_400_000
 _MOST_EPOCHS = 8
 # Bounds the memory of a step.
-_TOKENS_A_BATCH = 4096
+_TOKENS_A_BATCH = 2048
 
 
 class FinetuningOptions(EncoderOptions, frozen=True):
@@ -48,6 +48,10 @@ class Plan(NamedTuple):
     def later_epochs(self) -> int:
         """For the rows that were held out at first."""
         return (self.epochs + 1) // 2
+
+    def repeated_rows(self, new: int) -> int:
+        """How many earlier rows come with those. More, if all have been read only once."""
+        return new if self.epochs > 1 else round(1.75 * new)
 
     def batches(self, rows: Rows, lengths: Rows, chance: np.random.Generator) -> list[Rows]:
         """In random order. A batch has texts of like length, so that little of it is padding."""

@@ -19,6 +19,7 @@ from pipeline.models.decisions.decision import Scores
 from pipeline.settings import Frozen, Settings
 
 if TYPE_CHECKING:
+    from pipeline.features.encoders.encoder import Encoder
     from pipeline.models.examples import Examples
 
 Files = dict[str, bytes]
@@ -51,6 +52,8 @@ class Kind(ABC):
     needs: ClassVar[tuple[str, str] | None] = None
     # The same, if only training needs it.
     needs_to_learn: ClassVar[tuple[str, str] | None] = None
+    # Whether it learns from the classes' names and from unlabelled texts, where labels are few.
+    reads_names: ClassVar[bool] = False
     # Then it is measured on one hold-out, unless folds are asked for.
     is_slow_to_fit: ClassVar[bool] = False
     # The names of its stages, if there is more to them than the kind's own name.
@@ -109,8 +112,9 @@ class Kind(ABC):
         """Those of its own settings that were left open, as its fit has filled them in."""
         return {}
 
-    def encoder_checksum(self) -> str | None:
-        """Of the pretrained model that it builds on, if any."""
+    @property
+    def encoder(self) -> "Encoder | None":
+        """The pretrained model that it builds on, if any."""
         return None
 
     @classmethod

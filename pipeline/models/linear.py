@@ -3,6 +3,8 @@
 import threading
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -40,14 +42,8 @@ class WeightMatrix(Kind):
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
-        return cls.fit_on(examples, examples.fit_vocabulary())
-
-    @classmethod
-    def fit_on(cls, examples: Examples, vocabulary: Vocabulary) -> Self:
-        matrix = examples.matrix(vocabulary)
-        with _SOLVING, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*(converge|number of unique classes)")
-            return cls(*cls.learn(matrix, examples), vocabulary)
+        vocabulary = examples.fit_vocabulary()
+        return cls(*cls.learn(examples.matrix(vocabulary), examples), vocabulary)
 
     def scores(self, texts: Texts) -> Scores:
         values = texts.bag(self.vocabulary).times(self.table)
@@ -99,7 +95,7 @@ class Linear(WeightMatrix):
         if not is_exclusive:  # Each label's cut-off is fitted, so smoothness counts most.
             cost /= 10
         svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=settings.seed)
-        weights, bias = fit_estimator(svm, matrix, examples)
+        weights, bias = fit_estimator(svm, matrix, examples, examples.weights)
         share = options.bayes_share
         if share is None:
             suits = "characters" in settings.families and settings.weighting == "additive"
@@ -132,7 +128,7 @@ class Logistic(WeightMatrix):
             cost = 1
         cost = cls.options(settings).cost or cost
         regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
-        return fit_estimator(regression, matrix, examples)
+        return fit_estimator(regression, matrix, examples, examples.weights)
 
 
 class Bayes(WeightMatrix):
@@ -146,12 +142,22 @@ class Bayes(WeightMatrix):
         from sklearn.naive_bayes import MultinomialNB
 
         bayes = MultinomialNB(alpha=cls.options(examples.settings).smoothing)
-        bayes.fit(matrix, examples.targets, examples.weights)
+        with _solving():
+            bayes.fit(matrix, examples.targets, examples.weights)
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
 
 
-def fit_estimator(estimator: Any, matrix: Any, examples: Examples) -> Weights:
-    row_weights = examples.weights
+@contextmanager
+def _solving() -> Iterator[None]:
+    with _SOLVING, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*(converge|number of unique classes)")
+        yield
+
+
+@_solving()
+def fit_estimator(
+    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
+) -> Weights:
     if examples.decision.is_exclusive:
         estimator.fit(matrix, examples.targets, row_weights)
         weights, bias = estimator.coef_.T, estimator.intercept_

@@ -41,6 +41,8 @@ class Card(Frozen, frozen=True, kw_only=True):
     probes: tuple[Probe, ...] = ()
     versions: dict[str, str] = {}
     encoder_checksum: str | None = None
+    # The settings that someone chose. Its successors start from them.
+    choices: dict[str, Any] = {}
 
 
 class Wanted(NamedTuple):

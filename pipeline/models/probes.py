@@ -29,8 +29,8 @@ def with_probes(model: Model) -> Model:
         Probe(text, tuple(round(float(chance), 5) for chance in row))
         for text, row in zip(texts, _probabilities(model, texts), strict=True)
     )
-    encoder = model.classifier.encoder_checksum()
-    return model.with_card(probes=probes, versions=loaded_versions(), encoder_checksum=encoder)
+    checksum = encoder.checksum if (encoder := model.classifier.encoder) else None
+    return model.with_card(probes=probes, versions=loaded_versions(), encoder_checksum=checksum)
 
 
 def check_probes(model: Model, name: str) -> None:

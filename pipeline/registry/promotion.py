@@ -30,9 +30,13 @@ class Evidence(Summary):
     candidate_macro_f1: float | None = None
     production_macro_f1: float | None = None
     gain: Estimate | None = None
+    # Whether the candidate has learnt from more than a production model that is hardly measured.
+    knows_more: bool = False
 
     @property
     def objection(self) -> str | None:
+        if self.knows_more:
+            return None
         if self.gain is None:
             return f"the two share {self.rows} evaluated rows, and it takes {LEAST_ROWS} to tell"
         return "it is worse by more than noise" if self.gain.high < 0 else None
@@ -116,7 +120,10 @@ def _paired_test(store: Database, task: str, candidate: int, production: int) ->
         statement("registry/shared_evaluations"), candidate=candidate, production=production
     )
     if len(rows) < LEAST_ROWS:
-        return Evidence(len(rows))
+        models = {"candidate": candidate, "production": production, "least": LEAST_ROWS}
+        return Evidence(
+            len(rows), knows_more=store.value(statement("registry/knows_more"), **models)
+        )
     new, old = resample(
         rows["label"], [rows["candidate"], rows["production"]], label_separator(store, task)
     )

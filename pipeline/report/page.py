@@ -11,17 +11,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pipeline.models.model import Model
 from pipeline.output import check_destination, whole_file
-from pipeline.read.names import find_name, json_pointer
+from pipeline.read.names import json_pointer
 from pipeline.registry.stored import load_model
 from pipeline.report.charts import Chart, Line, heat_map
 from pipeline.summary import Summary
-from pipeline.tasks import chosen_model
+from pipeline.tasks import chosen_model, extra_column
+from pipeline.train.significance import with_intervals
 from warehouse.database import Database
-from warehouse.errors import UserError
 from warehouse.reading import published
 from warehouse.statements import statement
 from warehouse.store import Store
-from warehouse.wording import option
 
 _TERMS_A_CLASS = 10
 _TERMS_IN_ALL = 30
@@ -63,15 +62,7 @@ def write_report(
 
 
 def _by_column(database: Database, task: str, model_id: int, wanted: str) -> pl.DataFrame:
-    query = (
-        "select distinct unnest(extra_columns) from record.sources where task = $task order by 1"
-    )
-    names = database.column(query, task=task)
-    if (name := find_name(wanted, names)) is None:
-        raise UserError(
-            f'The files of {task} have no other column called "{wanted}". They have: '
-            f"{', '.join(names) or 'none'}.\nChoose one with {option('by')}."
-        )
+    name = extra_column(database, task, wanted, "by")
     return database.frame(
         statement("reports/by_column"), task=task, model_id=model_id, pointer=json_pointer(name)
     )
@@ -83,9 +74,8 @@ def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
     database.execute(
         "create temp table evaluations as from main.evaluations where task = $task", task=task
     )
-    summary = {
-        row["role"]: row for row in database.rows(statement("training/summary"), model_id=model_id)
-    }
+    figures = with_intervals(database.frame(statement("training/summary"), model_id=model_id))
+    summary = {row["role"]: row for row in figures.to_dicts()}
     role = next((role for role in ("test", "holdout", *summary) if role in summary), None)
     evaluation = {"model_id": model_id, "role": role}
     separator = model.card.label_separator
@@ -113,6 +103,7 @@ def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
         "terms": _important_terms(model),
         "confidence_charts": _confidence_charts(frame("coverage", **evaluation), reliability),
         "epoch_charts": _epoch_charts(epochs),
+        "learning_curve": _learning_curve(frame("learning_curve", task=task, kind=about["kind"])),
         "nights": nights.reverse().head(14).to_dicts(),
         "night_charts": _night_charts(nights),
     }
@@ -166,6 +157,16 @@ def _epoch_charts(epochs: pl.DataFrame) -> list[Chart]:
         )
 
     return [chart("Loss", "loss", ""), chart("Accuracy", "accuracy", "y")] if len(epochs) else []
+
+
+def _learning_curve(models: pl.DataFrame) -> Chart | None:
+    if len(models) < 2:
+        return None
+    models = with_intervals(models)
+    ends = {"at least": "accuracy_low", "at most": "accuracy_high"}
+    guides = [Line(name, models["labels"], models[end], guide=True) for name, end in ends.items()]
+    lines = [Line("accuracy", models["labels"], models["accuracy"]), *guides]
+    return Chart("Accuracy against labels", "labelled texts", lines, "y")
 
 
 def _night_charts(nights: pl.DataFrame) -> list[Chart]:

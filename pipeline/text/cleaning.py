@@ -76,3 +76,8 @@ def _redo(
 def _unescape(texts: pl.Series) -> pl.Series:
     plain = [_ENTITY.sub(lambda entity: html.unescape(entity[0]), text) for text in texts]
     return pl.Series(plain, dtype=pl.String)
+
+
+def templates(texts: pl.Series) -> pl.Series:
+    """What copies of one message share, whatever their numbers and links."""
+    return clean(texts.str.replace_all(r"https?://\S+|www\.\S+", "0"), TextSettings(digits="mask"))

@@ -12,6 +12,7 @@ from pipeline.models.decisions import Calibration
 from pipeline.models.model import Model
 from pipeline.models.profile import Profile
 from pipeline.train.evaluation import HeldOut
+from pipeline.train.significance import wilson_bound
 
 # Without a `precision` setting: aim for this accuracy, but never review more than this share.
 DEFAULT_PRECISION = 0.95
@@ -47,9 +48,8 @@ def calibrate(held: HeldOut) -> Calibrated:
 
 
 def uncalibrated(model: Model) -> Model:
-    """For a corpus too small to hold any row out."""
-    threshold = UNREACHABLE if model.card.settings.precision else 0
-    return model.with_card(calibration=Calibration(threshold=threshold))
+    """With no row to hold out, nothing shows that any of its answers can be trusted."""
+    return model.with_card(calibration=Calibration(threshold=UNREACHABLE))
 
 
 def _threshold(confidence: Floats, correct: NDArray[np.bool_], precision: float | None) -> float:
@@ -60,16 +60,12 @@ def _threshold(confidence: Floats, correct: NDArray[np.bool_], precision: float 
     confidence, count = confidence[order], np.arange(1, len(order) + 1)
     accuracy = np.cumsum(correct[order]) / count
     enough = (
-        _lower_bound(accuracy, count) >= precision if precision else accuracy >= DEFAULT_PRECISION
+        wilson_bound(accuracy, count, -_ONE_SIDED_95) >= precision
+        if precision
+        else accuracy >= DEFAULT_PRECISION
     )
     enough[:-1] &= confidence[:-1] > confidence[1:]  # Equal confidences pass or fail together.
     threshold = float(confidence[enough][-1]) if enough.any() else UNREACHABLE
     if precision:
         return threshold
     return min(max(threshold, 0.5), float(np.quantile(confidence, MOST_REVIEWED)))
-
-
-def _lower_bound(share: NDArray[np.float64], count: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The one-sided 95% Wilson lower bound."""
-    z2 = _ONE_SIDED_95**2 / count
-    return np.asarray((share + z2 / 2 - np.sqrt(z2 * (share * (1 - share) + z2 / 4))) / (1 + z2))

@@ -1,6 +1,6 @@
 """Finds what is wrong with a task's training data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -74,7 +74,8 @@ def find_suspects(corpus: Corpus) -> pl.DataFrame:
 
 def _judge(corpus: Corpus) -> pl.DataFrame:
     """Each row's label, as seen by a model that did not learn from it."""
-    held = hold_out(corpus.examples(corpus.settings(_JUDGE)))
+    examples = corpus.examples(corpus.settings(_JUDGE))
+    held = hold_out(replace(examples, rows=examples.rows.with_columns(measures=True)))
     if held is None:
         return pl.DataFrame(schema=_JUDGED)
     calibrated = calibrate(held)

@@ -43,7 +43,11 @@ def compare(
     def compute(corpus: Corpus) -> list[Ranked]:
         able = recipes if kinds else [each for each in recipes if corpus.suits(each.kind)]
         folds = max(corpus.settings(each).folds or 0 for each in able) or None
-        return _rank(corpus, [learn(corpus, each.with_values({"folds": folds})) for each in able])
+        alike = [
+            each if corpus.settings(each).folds == folds else each.with_values({"folds": folds})
+            for each in able
+        ]
+        return _rank(corpus, [learn(corpus, each) for each in alike])
 
     def commit(run: Run, corpus: Corpus, ranked: list[Ranked]) -> Comparison:
         for learnt, ranking in ranked:

@@ -19,6 +19,9 @@ class Shape(NamedTuple):
     rows: int
     classes: int
     text_bytes: int
+    # How many of the rows are fit to measure by.
+    measuring: int
+    unlabelled: int
 
 
 def fill_in(settings: Settings, shape: Shape) -> Settings:
@@ -34,11 +37,12 @@ def fill_in(settings: Settings, shape: Shape) -> Settings:
         "ngrams": 3 if by_character and shape.script != "han" else 2,
         "shortest_ngram": 2 if sifted and settings.ngrams != 1 else 1,
         "subwords": 5 if tokenizer in {"words", "nltk"} and not long else 0,
+        "min_documents": 2 if shape.unlabelled >= _SMALL_CORPUS else None,
         "max_terms": min(500_000, _MOST_WEIGHTS // shape.classes),
         "select_terms": max(10_000, 5 * shape.rows) if sifted else 0,
         # Damping repeats takes a slower query, and gains something only where there are many.
         "weighting": "sublinear" if long else "additive",
-        "folds": 5 if shape.rows < _SMALL_CORPUS and can_afford_folds(settings) else None,
+        "folds": 5 if shape.measuring < _SMALL_CORPUS and can_afford_folds(settings) else None,
     }
     left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}
     return msgspec.structs.replace(settings, tokenizer=tokenizer, **left_open)

@@ -54,13 +54,14 @@ def assign_folds(examples: Examples) -> NDArray[np.int64]:
 def hold_out(examples: Examples) -> HeldOut | None:
     """None if the corpus is too small to spare any row."""
     folds = assign_folds(examples)
-    numbers = sorted(set(np.unique(folds).tolist()) - {NO_FOLD})
+    measures = examples.rows["measures"].to_numpy()
+    numbers = sorted(set(np.unique(folds[measures]).tolist()) - {NO_FOLD})
     if not numbers:
         return None
     rows, scores, ngrams, known_ngrams = [], [], 0, 0
     with progress(f"Measuring {examples.settings.model}", len(numbers)) as advance:
         for fold in numbers:
-            learnt, held = examples.where(folds != fold), examples.where(folds == fold)
+            learnt, held = examples.where(folds != fold), examples.where((folds == fold) & measures)
             model, evidence = fit(replace(learnt, held_out=held)), []
             for texts in held.batches(model.batch_bytes):
                 scores.append(model.classifier.scores(texts))

@@ -10,14 +10,12 @@ from pipeline.models.model import Model
 from pipeline.models.packing import Packed
 from pipeline.models.probes import with_probes
 from pipeline.progress import progress
-from pipeline.train.calibration import UNREACHABLE, calibrate, uncalibrated
+from pipeline.train.calibration import calibrate, uncalibrated
 from pipeline.train.corpus import Corpus
-from pipeline.train.evaluation import HeldOut, fit, hold_out
+from pipeline.train.evaluation import fit, hold_out
+from pipeline.train.notes import notes_on
 from pipeline.train.recipes import Recipe
 from pipeline.train.search import search
-from warehouse.wording import command
-
-_NAMES_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,8 @@ class Learnt:
     packed: Packed
     # The doc_key and label of each row that it learnt from.
     rows: pl.DataFrame
+    # The doc_key of each unlabelled text that it learnt from, if it is of a kind that would.
+    studied: pl.DataFrame | None
     # Its answers by doc_key: to the held-out rows, if there were any, and to the test split.
     holdout: pl.DataFrame | None
     test: pl.DataFrame
@@ -48,48 +48,29 @@ def learn(corpus: Corpus, recipe: Recipe) -> Learnt:
         with progress(f"Training {settings.model}"):
             model = fit(examples, calibrated.model) if calibrated else uncalibrated(fit(examples))
     seconds = time.perf_counter() - started
-    model = with_probes(model)
+    model = with_probes(model.with_card(choices=recipe.choices(model.card.settings)))
+    test = model.answer_all(corpus.test["text"]).with_columns(corpus.test["doc_key"])
+    corpus.vectors.detach()
+    unlabelled = examples.unlabelled
     return Learnt(
         model=model,
         packed=Packed.of(model),
-        rows=examples.rows.select("doc_key", "label"),
+        rows=examples.rows.select("doc_key", "label").drop_nulls(),
+        studied=None if unlabelled is None else unlabelled.rows.select("doc_key"),
         holdout=calibrated.answers.drop("label") if calibrated else None,
-        test=model.answer_all(corpus.test["text"]).with_columns(corpus.test["doc_key"]),
+        test=test,
         trials=found.trials if found else None,
         seconds=seconds,
-        texts_per_second=_texts_per_second(model, corpus.rows["text"]),
-        notes=_notes(corpus, held, model),
+        texts_per_second=_texts_per_second(
+            model, pl.concat([corpus.documents["text"], examples.rows["text"]])
+        ),
+        notes=notes_on(model, corpus, recipe, held),
     )
 
 
 def _texts_per_second(model: Model, texts: pl.Series) -> float:
     sample = texts.head(5000)
-    sample = sample[slices(sample.str.len_bytes(), 200_000)[0]]
+    sample = sample[slices(sample.str.len_bytes(), model.batch_bytes // 20)[0]]
     started = time.perf_counter()
     model.answer(sample)
     return len(sample) / (time.perf_counter() - started)
-
-
-def _notes(corpus: Corpus, held: HeldOut | None, model: Model) -> list[str]:
-    notes = []
-    if held is None:
-        notes.append("There are too few rows to hold any out, so confidences are not calibrated.")
-    elif small := corpus.labels.missing_from(held.rows["label"]):
-        notes.append(f"Learnt, but too small to have rows in the hold-out: {_some(small)}.")
-    if held and model.decision.merit == "accuracy" and (model.card.holdout_accuracy or 0) < 0.5:
-        notes.append(
-            f"Most of its held-out answers are wrong. It needs more texts, or {command('check')}."
-        )
-    if unseen := corpus.unseen_test_labels():
-        notes.append(f"Only in the test split, so their rows count as errors: {_some(unseen)}.")
-    if model.card.calibration.threshold == UNREACHABLE:
-        notes.append(
-            f"Precision {model.card.settings.precision} cannot be reached, or shown on so few "
-            "held-out rows, so every answer goes to review. Ask for less, or label more texts."
-        )
-    return notes
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -35,6 +35,8 @@ class Recipe:
     values: Values = field(default_factory=dict)
     grid: dict[str, list[Any]] = field(default_factory=dict)
     search: bool = False
+    # The names of the values that were taken over from an earlier model.
+    kept: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -49,6 +51,14 @@ class Recipe:
         values = {key: value for key, value in self.values.items() if key not in dropped}
         grid = {key: value for key, value in self.grid.items() if key not in dropped}
         return Recipe(values | {"model": kind}, grid, self.search)
+
+    def choices(self, settings: Settings) -> Values:
+        """Its values as a model has resolved them, so that they rest on no file or revision that
+        may change. Those that only ask for the default are left out.
+        """
+        resolved = json.loads(msgspec.json.encode(settings))
+        resolved |= resolved["options"]
+        return {k: resolved[k] for k, v in self.values.items() if v not in (None, "auto", "linear")}
 
     def settings(self) -> Settings:
         kind, own = kind_named(self.kind), option_names(self.kind)
@@ -85,15 +95,23 @@ def recipe_summaries() -> dict[str, str]:
     return {name: recipe_text(name).splitlines()[0].removeprefix("# ") for name in RECIPES}
 
 
-def build_recipe(name: str | os.PathLike[str] | None, kind: str | None, values: Values) -> Recipe:
-    """Later wins: the recipe, the kind, and the single settings."""
-    recipe = _read(os.fspath(name)) if name else Recipe()
+def build_recipe(
+    name: str | os.PathLike[str] | None,
+    kind: str | None,
+    values: Values,
+    earlier: Values | None = None,
+) -> Recipe:
+    """Later wins: the recipe or else the earlier choices, the kind, and the single settings."""
+    recipe = _read(os.fspath(name)) if name else Recipe(earlier or {})
     given = {
         key: os.fspath(v) if isinstance(v, os.PathLike) else plain(v) for key, v in values.items()
     }
     recipe = recipe.with_kind(str(given.get("model", kind or recipe.kind))).with_values(given)
+    named = {*given, "model"} if kind else set(given)
     recipe = replace(
-        recipe, grid={key: tried for key, tried in recipe.grid.items() if key not in given}
+        recipe,
+        grid={key: tried for key, tried in recipe.grid.items() if key not in given},
+        kept=tuple(key for key in earlier or {} if key in recipe.values and key not in named),
     )
     for varied in combinations(recipe.grid):
         recipe.with_values(varied).settings()

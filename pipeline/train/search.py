@@ -81,7 +81,7 @@ def _rounds(corpus: Corpus, recipe: Recipe) -> list[list[Values]]:
     if recipe.grid:
         return [combinations(recipe.grid)]
     rounds = [combinations({key: values}) for key, values in kind_named(recipe.kind).grid.items()]
-    if recipe.kind == "linear" and corpus.shape.script == "han":
+    if recipe.kind == "linear" and corpus.shape(recipe.kind).script == "han":
         words = {"tokenizer": "rjieba", "character_ngrams": 2, "ngrams": 2}
         rounds.insert(1, [words])
     # What the user has set is not up for choosing.

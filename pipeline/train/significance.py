@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pipeline.models.labels import Labels
 
 _RESAMPLES = 1000
+_TWO_SIDED_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -57,3 +58,19 @@ def resample(truth: pl.Series, answers: list[pl.Series], separator: str | None) 
         return Resampled(weights @ right / len(truth), f1.sum(axis=1) / (mentions > 0).sum(axis=1))
 
     return [measure(kinds[str(index)]) for index in range(1, len(columns))]
+
+
+def wilson_bound(share: NDArray[Any], count: NDArray[Any], deviations: float) -> NDArray[Any]:
+    """How high a share may truly be or, with a negative number of deviations, how low."""
+    z2 = deviations**2 / count
+    spread = np.sign(deviations) * np.sqrt(z2 * (share * (1 - share) + z2 / 4))
+    return np.asarray((share + z2 / 2 + spread) / (1 + z2))
+
+
+def with_intervals(figures: pl.DataFrame) -> pl.DataFrame:
+    """Adds the ends of the 95% interval to rows that have accuracy and documents."""
+    share, count = figures["accuracy"].to_numpy(), figures["documents"].to_numpy()
+    return figures.with_columns(
+        accuracy_low=wilson_bound(share, count, -_TWO_SIDED_95),
+        accuracy_high=wilson_bound(share, count, _TWO_SIDED_95),
+    )

@@ -1,17 +1,21 @@
 """`train`: learns a model from a task's documents, and stores it with its figures."""
 
+import json
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import polars as pl
 
 from pipeline.registry.promotion import Promotion, try_promotion
 from pipeline.registry.stored import record_evaluations, save_model
 from pipeline.summary import Summary
-from pipeline.tasks import production_model
+from pipeline.tasks import production_model, still_stored
 from pipeline.train.corpus import Corpus
 from pipeline.train.learning import Learnt, learn
 from pipeline.train.recipes import Recipe
-from pipeline.train.snapshot import on_corpus, save_tokens, still_stored
+from pipeline.train.significance import with_intervals
+from pipeline.train.snapshot import on_corpus, save_tokens, save_vectors
+from warehouse.reading import published
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
@@ -24,6 +28,8 @@ class Trained(Summary):
     kind: str
     tokenizer: str
     rows: int
+    # The unlabelled texts that it learnt from too.
+    unlabelled: int
     classes: int
     terms: int
     seconds: float
@@ -35,6 +41,15 @@ class Trained(Summary):
     trials: pl.DataFrame | None
     notes: list[str]
     promotion: Promotion | None = None
+
+
+def production_choices(store: Store, task: str) -> dict[str, Any]:
+    """The settings that someone chose for the task's production model."""
+    if not store.folder.store.exists():
+        return {}
+    with published(store) as database:
+        choices = database.value(statement("registry/production_choices"), task=task)
+    return dict(json.loads(choices or "{}"))
 
 
 def train(store: Store, task: str, recipe: Recipe, *, promote: bool = False) -> Trained:
@@ -53,6 +68,9 @@ def save_learnt(run: Run, task: str, corpus: Corpus, learnt: Learnt) -> int:
     model_id = save_model(run, task, learnt.packed, **speed)
     save_tokens(run, corpus, model.card.settings)
     run.append("learnt_rows", learnt.rows, model_id=model_id)
+    if learnt.studied is not None and model.card.encoder_checksum:
+        run.append("studied_rows", learnt.studied, model_id=model_id)
+        save_vectors(run, corpus, model.card.encoder_checksum)
     if learnt.holdout is not None:
         record_evaluations(run, model_id, model, learnt.holdout, "holdout")
     record_evaluations(run, model_id, model, test, "test")
@@ -77,11 +95,12 @@ def _summarize(run: Run, task: str, model_id: int, learnt: Learnt) -> Trained:
         kind=card.settings.model,
         tokenizer=card.settings.tokenizer,
         rows=len(learnt.rows),
+        unlabelled=0 if learnt.studied is None else len(learnt.studied),
         classes=len(card.labels),
         terms=len(learnt.model.terms),
         seconds=learnt.seconds,
         threshold=card.calibration.threshold,
-        metrics=run.store.frame(statement("training/summary"), model_id=model_id),
+        metrics=with_intervals(run.store.frame(statement("training/summary"), model_id=model_id)),
         accepted_by_class=accepted_by_class,
         trials=learnt.trials,
         notes=learnt.notes,

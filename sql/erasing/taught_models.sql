@@ -5,13 +5,18 @@ with erased_earlier as (
     select thinned_run_id as run_id, sum(deleted) as deleted
     from record.deletions
     join record.run_starts using (run_id)
-    where table_name = 'learnt_rows' and command = 'forget'
+    where table_name in ('learnt_rows', 'studied_rows') and command = 'forget'
     group by thinned_run_id
 ),
 
+-- Pruning is routine, and must not change how a model in production answers.
 erased_now as (
     select model_id, count(*) as deleted
-    from record.learnt_rows
+    from (
+        select model_id, doc_key from record.learnt_rows
+        union all
+        select model_id, doc_key from record.studied_rows where not $pruning
+    )
     semi join erased using (doc_key)
     group by model_id
 ),

@@ -4,7 +4,7 @@ with named as (
         if($by_key, review_key(doc_key, text_hash, labelled_by), doc_id) as key,
         doc_key,
         label as old_label,
-        origin is null or origin = 'load' as needs_record,
+        origin is null or origin in ('load', 'copy') as needs_record,
         doc_key in (select doc_key from record.superseded) as stale
     from internal.versions
     where task = $task and (
@@ -20,6 +20,7 @@ select
     label,
     old_label,
     needs_record,
+    given.origin,
     case
         when doc_key is null then 'names no document of this task, or one that was labelled since'
         when stale then 'is stale: its document has changed since'

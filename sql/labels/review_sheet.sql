@@ -1,13 +1,17 @@
--- The top of the review queue, for a spreadsheet.
+-- One row per picked document, for a spreadsheet.
 select
-    review_key(doc_key, text_hash, labelled_by) as key,
-    left(queue.text, 30000) as text,
+    review_key(doc_key, text_hash, labelled_by) || if(reason = 'random', 'r', 'k') as key,
+    left(text, 30000) as text,
     null::varchar as label,
     predicted,
-    round(confidence, 3) as confidence,
+    second,
+    third,
+    round(confidence::double, 3) as confidence,
     reason,
-    queue.label as current_label,
-    queue.doc_id
-from (from review_queue where task = $task and rank <= $most) as queue
-join internal.versions using (doc_key)
-order by rank
+    copies,
+    versions.label as current_label,
+    doc_id,
+    extra ->> $pointers::varchar[] as extras
+from picked
+join (from internal.versions where doc_key in (select doc_key from picked)) as versions using (doc_key)
+order by place

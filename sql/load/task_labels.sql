@@ -1,4 +1,4 @@
--- One row per class that a training or test file, a correction or a model of the task has named.
+-- One row per class that was declared, or that a training or test file, a correction or a model names.
 with mentions as (
     select unnest(labels) as label
     from record.sources
@@ -6,6 +6,8 @@ with mentions as (
     union all
     select unnest(label_list(label, $separator::varchar))
     from (select distinct label from record.later_labels where task = $task and origin <> 'load')
+    union all
+    select label from record.declared_classes where task = $task
     union all
     select unnest(card ->> '$.labels[*]')
     from record.model_cards

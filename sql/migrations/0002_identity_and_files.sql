@@ -64,6 +64,21 @@ set doc_id = 'd' || sha256(checksum || coalesce(sheet, ''))[:15] || '-' || line
 from record.sources as sources
 where rejects.source_id = sources.source_id and not has_ids and member is null;
 
+-- Labels ----------------------------------------------------------------------------------------
+
+-- In later_labels, origin may now also be random or copy.
+
+create table record.declared_classes (
+    run_id integer, task varchar, label varchar, description varchar
+);
+
+create table record.discoveries (run_id integer, task varchar);
+
+-- Each document has those of its group's telling terms that it holds, so that they go with it.
+create table record.discovered (
+    run_id integer, topic integer, rank integer, doc_key bigint, terms varchar[]
+);
+
 -- Models ----------------------------------------------------------------------------------------
 
 -- A file is stored once, however many models use it, in parts of 32 kB. Its checksum is the
@@ -93,6 +108,14 @@ join (from record.model_files qualify row_number() over (partition by checksum o
     using (model_id, name);
 
 drop table parts;
+
+-- The unlabelled documents that a model has learnt from.
+create table record.studied_rows (run_id integer, model_id integer, doc_key bigint);
+
+-- `encoder` is the checksum of the one that made the vector.
+create table record.document_vectors (
+    run_id integer, doc_key bigint, encoder varchar, vector float[]
+);
 
 -- Answers ---------------------------------------------------------------------------------------
 

@@ -12,7 +12,7 @@ select
     versions.task,
     doc_id,
     given.label,  -- The label as it was given then.
-    origin,  -- load, label, or review where the review queue asked for it.
+    origin,  -- load, label, or from a sheet: review, random, or copy for a text's other copies.
     "user",  -- The account that gave it.
     started_at as labelled_at,  -- When it was given.
     given.run_id,

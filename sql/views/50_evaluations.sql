@@ -55,7 +55,7 @@ select
     role,  -- holdout, test, production, shadow, or replaced where a rescoring has overruled it.
     fold,
     label is not distinct from predicted as correct,  -- Whether the answer is exactly right.
-    origin is not distinct from 'review' as reviewed,
+    reviewed,
     doc_key,
     created_at,
     extra

@@ -6,7 +6,7 @@ with candidates as (
         case status when 'review' then 1 when 'no_evidence' then 3 else 4 end + confidence as ease
     from predictions
     where label is null
-        and (status = 'review' or confidence < 0.8)
+        and needs_review(status, confidence)
         and (status <> 'no_evidence' or trim(text) <> '')
     union all
     select task, doc_key, suggested, null, issue, 3 - coalesce(doubt, 0.001)

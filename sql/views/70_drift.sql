@@ -8,7 +8,7 @@ with judged as (
     join internal.labelled using (doc_key)
     join record.nights using (run_id)
     anti join record.learnt_rows using (model_id, doc_key)
-    where origin is distinct from 'review'
+    where not reviewed
     group by run_id
 ),
 

@@ -48,6 +48,11 @@ def test_it_fine_tunes_once_and_records_how(tuned):
     assert 0.2 < tuned.value(share) < 0.3
 
 
+def test_a_single_epoch_learns_too(tuned, mill, tiny_bert):
+    options = ("--model", "finetuned", "--set", f"encoder={tiny_bert}", "--set", "epochs=1")
+    assert mill.copy_of(tuned).json("train", "t", *options)["metrics"][-1]["accuracy"] > 0.97
+
+
 def test_scoring_needs_no_torch_and_no_hub(tuned):
     command = tuned.command("score", "t", tuned.night("night.csv", 100, 5))[1:]
     process = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *command], capture_output=True)
@@ -108,11 +113,11 @@ def test_the_plan_shrinks_as_the_texts_grow():
         return Plan.of(FinetuningOptions(), np.full(rows, length), 510, 384)
 
     assert (plan(500, 20).epochs, plan(30_000, 20).epochs, plan(200_000, 20).epochs) == (8, 2, 1)
-    assert plan(500, 256).max_tokens > plan(3000, 256).max_tokens > plan(50_000, 256).max_tokens
+    assert plan(500, 256).max_tokens > plan(2500, 256).max_tokens > plan(50_000, 256).max_tokens
     rows, lengths = np.arange(1000), np.random.default_rng(0).integers(1, 257, 1000)
     batches = plan(50_000, 20).batches(rows, lengths, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(rows)
-    assert max(len(batch) * lengths[batch].max() for batch in batches) <= 4096 + 256
+    assert max(len(batch) * lengths[batch].max() for batch in batches) <= 2048 + 256
 
 
 def test_the_default_encoder_follows_the_language(mill, tiny_onnx, monkeypatch):

@@ -130,7 +130,7 @@ def test_tiny_and_test_only_classes_are_named_and_handled(mill):
 
 def test_two_rows_are_enough_to_train_score_and_report(mill):
     mill("load", "t", mill.csv("a.csv", [("good film", "+"), ("bad plot", "-")]))
-    assert "not calibrated" in mill("train", "t").err
+    assert "could not be measured" in mill("train", "t").err
     mill("score", "t", mill.csv("b.csv", [("good",)], "text"))
     assert mill.value("select predicted from predictions") == "+"
     mill("report", "t")

@@ -10,16 +10,18 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from pipeline.batches import in_parallel
+from pipeline.batches import in_parallel, slices
 from pipeline.extras import import_extra
 from pipeline.features.bag import Floats
 from pipeline.features.encoders.pieces import Pieces
 from pipeline.features.encoders.usage import Usage
+from pipeline.progress import progress
 
 GRAPH, TOKENIZER, USAGE = "encoder.onnx", "tokenizer.json", "usage.json"
 # Fine-tuning leaves the table of word vectors as it is, so models share that file.
 WORDS, LAYERS = "encoder.words", "encoder.layers"
 _TOKENS_A_PASS = 512
+_BYTES_A_STEP = 200_000
 
 
 class Encoder:
@@ -29,6 +31,8 @@ class Encoder:
         self.files = {name: files[name] for name in names if name in files}
         self.usage = msgspec.json.decode(files.get(USAGE, b"{}"), type=Usage)
         self.pieces = Pieces(files[TOKENIZER], self.usage)
+        # Only training and reviewing give it one; see `Vectors`.
+        self.memory: dict[str, Floats] | None = None
         runtime = import_extra("onnxruntime", "encoder")
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
@@ -53,6 +57,18 @@ class Encoder:
 
     def encode(self, texts: pl.Series) -> Floats:
         """Unit vectors, for at least one text."""
+        if self.memory is None:
+            return self._encode(texts)
+        fresh = texts.filter([text not in self.memory for text in texts]).unique(
+            maintain_order=True
+        )
+        with progress("Encoding", len(fresh)) as advance:
+            for part in slices(fresh.str.len_bytes(), _BYTES_A_STEP):
+                self.memory.update(zip(fresh[part], self._encode(fresh[part]), strict=True))
+                advance(len(fresh[part]))
+        return np.stack([self.memory[text] for text in texts])
+
+    def _encode(self, texts: pl.Series) -> Floats:
         ids = self.pieces.ids(texts)
         passes = list(_passes(ids))
         parts = in_parallel(lambda rows: self._run([ids[row] for row in rows]), passes)

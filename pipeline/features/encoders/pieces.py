@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.batches import slices
 from pipeline.extras import import_extra
 from pipeline.features.encoders.usage import Usage
 from pipeline.text.scripts import DENSE
@@ -33,7 +34,11 @@ class Pieces:
         """At least one a text."""
         beginnings = texts.str.head(_CHARACTERS_A_TOKEN * self.usage.max_tokens)
         prefixed = self.usage.prefix + beginnings.str.normalize("NFKC")
-        return [each.ids or [0] for each in self._tokenizer.encode_batch_fast(prefixed.to_list())]
+        return [
+            each.ids or [0]
+            for part in slices(prefixed.str.len_bytes(), 200_000)
+            for each in self._tokenizer.encode_batch_fast(prefixed[part].to_list())
+        ]
 
     def can_read(self, texts: pl.Series) -> NDArray[np.bool_]:
         """An encoder that lacks a text's script takes it as unknown, or letter by letter."""

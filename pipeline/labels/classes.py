@@ -1,0 +1,75 @@
+"""A task's classes: listing them, and declaring some before any text has them."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from pipeline.labels.sheets import whole_batches
+from pipeline.load.documents import clean_labels, trimmed
+from pipeline.read.columns import ColumnChooser, Expectation, as_text
+from pipeline.read.formats import open_table
+from pipeline.read.options import ReadOptions
+from pipeline.read.sources import Input, Source, open_source
+from pipeline.tasks import label_separator, require_task
+from warehouse.errors import UserError
+from warehouse.reading import published
+from warehouse.store import Store
+from warehouse.wording import option
+
+_USUAL_COLUMNS = ("label", "class", "name", "category", "intent", "标签", "类别", "라벨", "분류")
+
+
+def list_classes(store: Store, task: str) -> pl.DataFrame:
+    with published(store) as database:
+        require_task(database, task)
+        query = "select * exclude (task) from classes where task = $task order by label"
+        return database.frame(query, task=task)
+
+
+def declare_classes(store: Store, task: str, table: Input, options: ReadOptions) -> None:
+    """A class that is declared again keeps its description, unless it gets another."""
+    with store.run("classes", task, create=True) as run:
+        source = open_source(table, store.folder.scratch)
+        run.inputs[source.name] = source.checksum
+        classes, separator = _read(source, options), label_separator(run.store, task)
+        if separator and (joined := [name for name in classes["label"] if separator in name]):
+            raise UserError(
+                f'The class "{joined[0]}" has "{separator}" in its name, which stands between '
+                f"labels in {task}.\nRename it. Nothing was stored."
+            )
+        run.append("declared_classes", classes, task=task)
+        run.counts["classes"] = len(classes)
+
+
+def _read(source: Source, options: ReadOptions) -> pl.DataFrame:
+    source, table = open_table(source, replace(options, familiar=("description", *_USUAL_COLUMNS)))
+    parts = [pl.DataFrame(schema={"label": pl.String, "description": pl.String})]
+    for batch in whole_batches(source, table):
+        columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
+        label = _label_column(columns, options)
+        about = columns.find("description" if table.named else "2")
+        labels = clean_labels(batch.rows[label], None, source.name)
+        descriptions = trimmed(as_text(batch.rows[about])) if about else labels.clear(len(labels))
+        parts.append(pl.DataFrame({"label": labels, "description": descriptions}))
+    classes = pl.concat(parts).drop_nulls("label").unique(maintain_order=True)
+    if classes.is_empty():
+        raise UserError(f"{source.name} names no class.")
+    if len(twice := classes.filter(pl.col("label").is_duplicated())):
+        raise UserError(
+            f'{source.name} has two descriptions of "{twice["label"][0]}".\n'
+            "Keep one. Nothing was stored."
+        )
+    return classes
+
+
+def _label_column(columns: ColumnChooser, options: ReadOptions) -> str:
+    if options.label:
+        return columns.require(options.label, "label")
+    for name in _USUAL_COLUMNS if columns.named else ("1",):
+        if found := columns.find(name):
+            return found
+    raise UserError(
+        f'{columns.name} has no column called "label". It has: {", ".join(columns.values)}.\n'
+        f"Choose one with {option('label')}, or give {option('header', False)} if the first row "
+        "is a class too."
+    )
