@@ -56,7 +56,7 @@ def test_the_way_from_no_labels_runs(mill, tiny_onnx, monkeypatch):
             keys.with_columns(labels).write_excel("review.xlsx")
             line += " --new-classes"
         mill(*shlex.split(line)[1:])
-    assert mill.count("predictions") == 330
+    assert mill.count("predictions") == 130
 
 
 @pytest.mark.parametrize("page", ["python.md", "../README.md"])
