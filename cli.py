@@ -5,7 +5,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Annotated
 
@@ -36,6 +36,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Label": [labelling.classes, labelling.review, labelling.label, labelling.discover],
     "Models": [
         registry.promote,
+        registry.threshold,
         registry.rollback,
         registry.export,
         registry.import_,
@@ -44,12 +45,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Upkeep": [upkeep.verify, upkeep.backup, upkeep.forget, upkeep.prune, upkeep.share],
 }
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for panel, commands in COMMANDS.items():
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(
-            with_shared_options(command)
-        )
+_NAMES = {command.__name__.rstrip("_"): command for each in COMMANDS.values() for command in each}
 
 
 def _print_version(asked: bool) -> None:
@@ -58,7 +54,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def labelmill(
     folder: WarehousePath = None,
     version: Annotated[
@@ -71,6 +66,21 @@ def labelmill(
     """Sort texts into classes in batches, and keep every answer in a DuckDB warehouse."""
 
 
+def application(names: Iterable[str] = _NAMES) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(labelmill)
+    for name in names:
+        [panel] = [panel for panel, commands in COMMANDS.items() if _NAMES[name] in commands]
+        app.command(name, rich_help_panel=panel)(with_shared_options(_NAMES[name]))
+    return app
+
+
+def _needed(arguments: list[str]) -> list[str]:
+    """Setting up every command would take longer than many of them run."""
+    first = arguments[2:3] if arguments[:1] == ["--warehouse"] else arguments[:1]
+    return [name for name in first if name in _NAMES] or list(_NAMES)
+
+
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())
@@ -81,7 +91,7 @@ def run(arguments: list[str]) -> int:
     log.addHandler(handler := _Warnings())
     try:
         with shell_wording():
-            app(arguments, prog_name="labelmill", obj=arguments)
+            application(_needed(arguments))(arguments, prog_name="labelmill", obj=arguments)
     except SystemExit as end:
         return int(end.code or 0)
     except Exception as error:

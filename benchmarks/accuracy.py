@@ -1,6 +1,6 @@
 """How good the answers are, through the command line, on the real corpora.
 
-python benchmarks/accuracy.py [defaults] [search] [trust] [drift]
+python benchmarks/accuracy.py [defaults] [search] [trust]
 """
 
 import random
@@ -10,6 +10,8 @@ from typing import Any
 import polars as pl
 from harness import CORPORA, FILES, Mill, print_rows, run_parts
 from sklearn.metrics import roc_auc_score
+
+import labelmill
 
 SINGLE_LABEL = [name for name in FILES if name != "goemotions"]
 CALIBRATION_ERROR = """
@@ -63,6 +65,12 @@ def trust(folder: Path) -> None:
         f"\nclinc150, out-of-scope AUROC: {roc_auc_score(both['in_scope'], both['confidence']):.3f}"
     )
 
+    strangers = clinc.frame("select text from predictions")["text"]
+    model = labelmill.Warehouse(clinc.folder).task("clinc150").model()
+    for times in (1, 4):
+        status = model.predict([" ".join([text] * times) for text in strangers])["status"]
+        print(f"Out of scope, said {times} times: {(status == 'ok').mean():.1%} accepted")
+
     rows, chance = banking.split("train").to_dicts(), random.Random(0)
     classes = sorted({row["label"] for row in rows})
     flipped = set(chance.sample(range(len(rows)), len(rows) // 20))
@@ -79,34 +87,5 @@ def trust(folder: Path) -> None:
     print(f"banking77, flipped labels among the top {len(flipped)}: {found:.1%}")
 
 
-def drift(folder: Path) -> None:
-    mills = {name: Mill(folder / name).load_corpus(name) for name in SINGLE_LABEL}
-    texts = {name: mill.split("test").select("text") for name, mill in mills.items()}
-
-    def alarms(task: str, source: str, size: int, seed: int) -> list[str]:
-        texts[source].sample(
-            min(size, len(texts[source]) // 2), seed=seed, shuffle=True
-        ).write_parquet(folder / "night.parquet")
-        return [
-            alarm["measure"]
-            for alarm in mills[task].json("score", task, folder / "night.parquet")[0]["alarms"]
-        ]
-
-    rows = []
-    for task, mill in mills.items():
-        mill("train", task)
-        sizes = [3, 10, 30, 100, 1000] * 4
-        false_alarms = sum(bool(alarms(task, task, size, seed)) for seed, size in enumerate(sizes))
-        missed = [other for other in mills if other != task and not alarms(task, other, 200, 0)]
-        rows.append(
-            {
-                "Corpus": task,
-                "False alarms in 20 nights": false_alarms,
-                "Other corpora missed": ", ".join(missed) or "none",
-            }
-        )
-    print_rows(rows, "Drift:")
-
-
 if __name__ == "__main__":
-    run_parts(defaults, search, trust, drift)
+    run_parts(defaults, search, trust)

@@ -49,7 +49,7 @@ def parameter_table(parameters: list[Any]) -> str:
 
 
 def commands() -> str:
-    group: Any = typer.main.get_command(cli.app)
+    group: Any = typer.main.get_command(cli.application())
     load = group.commands["load"].params
     reading = [each for each in load if each.rich_help_panel == "Reading"]
     parts = [

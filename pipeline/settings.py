@@ -7,10 +7,14 @@ from msgspec import Meta, Struct
 Positive = Annotated[int, Meta(ge=1)]
 Rate = Annotated[float, Meta(gt=0, le=1e6)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
+Precision = Annotated[float, Meta(gt=0, le=1)]
+Confidence = Annotated[float, Meta(ge=0, le=1)]
 Normalization = Literal["NFKC", "NFC", "none"]
-Weighting = Literal["additive", "tfidf", "sublinear", "counts", "binary"]
+Weighting = Literal["damped", "additive", "tfidf", "sublinear", "counts", "binary"]
 # The name of a file or a built-in list, until the settings are resolved; then the words themselves.
 Words = str | tuple[str, ...]
+# Those that decide which answers go to review. They can change without training.
+THRESHOLD_SETTINGS = ("precision", "threshold", "class_precisions", "class_thresholds")
 
 
 class Frozen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -49,10 +53,19 @@ class Settings(TextSettings, frozen=True, kw_only=True):
     refit: bool = True
     class_weight: Literal["none", "balanced"] = "none"
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
-    precision: Annotated[float, Meta(gt=0, le=1)] | None = None
+    precision: Precision | None = None
+    threshold: Confidence | None = None
+    # The same two, for single classes by name.
+    class_precisions: dict[str, Precision] = {}
+    class_thresholds: dict[str, Confidence] = {}
 
     # The settings that belong to the model's kind.
     options: dict[str, Any] = {}
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether each occurrence of a term simply adds its weight."""
+        return self.weighting in {"damped", "additive"}
 
     @property
     def families(self) -> dict[str, range]:

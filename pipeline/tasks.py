@@ -1,5 +1,6 @@
 """Facts about a task."""
 
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from pipeline.read.names import find_name
@@ -32,9 +33,17 @@ def label_separator(database: Database, task: str) -> str | None:
 
 
 def task_labels(database: Database, task: str) -> list[str]:
-    """Every class that the task has met."""
+    """Every class that the task has met, by its present name, unless it is retired."""
     separator = label_separator(database, task)
     return database.column(statement("load/task_labels"), task=task, separator=separator)
+
+
+def require_class(database: Database, task: str, label: str) -> None:
+    if label not in (known := task_labels(database, task)):
+        close = "".join(f' Did you mean "{each}"?' for each in get_close_matches(label, known, 1))
+        raise UserError(
+            f'{task} has no class "{label}".{close} {command("classes", task)} lists them.'
+        )
 
 
 def extra_column(database: Database, task: str, wanted: str, given_by: str) -> str:

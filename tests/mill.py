@@ -51,10 +51,14 @@ class Result(NamedTuple):
 
 
 class Mill:
-    def __init__(self, folder):
-        self.folder, self.root = folder, folder / "warehouse"
+    def __init__(self, folder, empty=None):
+        """With an `empty` one to copy, the first load is spared making a warehouse."""
+        self.folder, self.root, self.empty = folder, folder / "warehouse", empty
 
     def __call__(self, *arguments, code=0):
+        is_load = arguments[:1] == ("load",) and "--dry-run" not in arguments
+        if self.empty and is_load and not self.root.exists():
+            self.copy_of(self.empty)
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
         with redirect_stdout(out), redirect_stderr(err):
             ended = cli.run(["--warehouse", str(self.root), *map(str, arguments)])

@@ -150,3 +150,10 @@ def test_a_migration_that_is_killed_can_be_run_again(mill, place, nth):
     signalled(mill, place, nth, signal.SIGKILL, "status")
     assert_views_are_as_they_were(mill)
     mill("verify")
+
+
+def test_training_finds_out_what_was_chosen_for_its_models(old):
+    for model_id, chosen in ((4, "model=forest, trees=3."), (1, None)):
+        old("promote", "support", model_id, "--force", "--reason", "to start from")
+        said = old("train", "support").err
+        assert chosen in said if chosen else "Kept" not in said

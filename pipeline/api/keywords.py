@@ -14,6 +14,8 @@ from warehouse.errors import UsageError
 from warehouse.wording import option
 
 PathLike = str | os.PathLike[str]
+# The run that scored it, or the day of its documents.
+Night = int | date | str
 
 
 class FileKeywords(TypedDict, total=False):

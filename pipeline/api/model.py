@@ -53,7 +53,7 @@ class Model:
     @property
     def classes(self) -> list[str]:
         """The labels that it can give, in the order of `predict_proba`'s columns."""
-        return list(self._model.card.labels)
+        return list(self._model.classes)
 
     @property
     def kind(self) -> str:
@@ -62,7 +62,9 @@ class Model:
 
     @property
     def threshold(self) -> float:
-        """An answer less confident than this has the status `review`."""
+        """An answer less confident than this has the status `review`, unless its class has
+        a threshold of its own.
+        """
         return self._model.card.calibration.threshold
 
     def predict(self, texts: Any, *, text: Columns = None, top: int = 0) -> Any:

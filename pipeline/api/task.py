@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from pipeline.api.calls import operation
 from pipeline.api.keywords import (
     LabelKeywords,
     LoadKeywords,
+    Night,
     PathLike,
     ScoreKeywords,
     as_id,
@@ -33,8 +34,10 @@ if TYPE_CHECKING:
     from pipeline.audit.erasing import Erasure
     from pipeline.labels.corrections import Labelled
     from pipeline.labels.discovery import Discovery
+    from pipeline.labels.undoing import Undone
     from pipeline.load.loading import Load
     from pipeline.registry.promotion import Promotion, Rollback
+    from pipeline.registry.thresholds import Threshold
     from pipeline.registry.transfer import Moved
     from pipeline.report.explain import Explanation
     from pipeline.report.overview import Drift, Status
@@ -99,8 +102,9 @@ class Task:
         The task's first model goes into production, and with `promote` any that passes the gate.
         Others may write to the warehouse meanwhile.
         """
+        from pipeline.train.choices import production_choices
         from pipeline.train.recipes import build_recipe
-        from pipeline.train.training import production_choices, train
+        from pipeline.train.training import train
 
         earlier = {} if recipe or defaults else production_choices(self._store(), self.name)
         asked = build_recipe(recipe, model, {**(settings or {}), **more_settings}, earlier)
@@ -158,14 +162,31 @@ class Task:
         )
 
     @operation
-    def classes(self, add: Any = None, **options: Unpack[LabelKeywords]) -> pl.DataFrame:
-        """The task's classes. `add` first declares some: a list of names, a dict of names and
-        descriptions, or data with the columns label and, if wanted, description.
+    def classes(
+        self,
+        add: Any = None,
+        *,
+        rename: Mapping[str, str] | tuple[str, str] | None = None,
+        retire: str | Iterable[str] | None = None,
+        **options: Unpack[LabelKeywords],
+    ) -> pl.DataFrame:
+        """The task's classes, after any changes, in this order.
+
+        `rename` takes an old and a new name, or a dict of those; to a name in use, it is a merge.
+        `retire` makes a class's texts unlabelled, and puts them first in `review`. `add` declares
+        classes: a list of names, a dict of names and descriptions, or data with the columns label
+        and, if wanted, description.
         """
         from pipeline.api.frames import as_classes
         from pipeline.labels.classes import declare_classes, list_classes
+        from pipeline.labels.renaming import rename_class, retire_class
 
         refuse_unknown(options, LabelKeywords)
+        pairs = rename.items() if isinstance(rename, Mapping) else filter(None, [rename])
+        for old, new in pairs:
+            rename_class(self._store(), self.name, as_id(old), as_id(new))
+        for label in listed(retire):
+            retire_class(self._store(), self.name, as_id(label))
         if add is not None:
             declare_classes(self._store(), self.name, as_classes(add), read_options(options))
         return list_classes(self._store(), self.name)
@@ -199,15 +220,36 @@ class Task:
 
         return discover(self._store(), self.name, moment(since, "since") if since else None)
 
-    @operation
+    @overload
     def label(
         self, data: Any, *, new_classes: bool = False, **options: Unpack[LabelKeywords]
-    ) -> Labelled:
-        """Take labels from a review sheet, or from any table with doc_id and label."""
+    ) -> Labelled: ...
+
+    @overload
+    def label(self, *, undo: int) -> Undone: ...
+
+    @operation
+    def label(
+        self,
+        data: Any = None,
+        *,
+        new_classes: bool = False,
+        undo: int | None = None,
+        **options: Unpack[LabelKeywords],
+    ) -> Labelled | Undone:
+        """Take labels from a review sheet, or from any table with doc_id and label.
+
+        Or `undo` a run: take back the labels that it gave, or its merging or retiring of a class.
+        """
         from pipeline.api.frames import as_inputs
         from pipeline.labels.corrections import take_labels
+        from pipeline.labels.undoing import undo_run
 
         refuse_unknown(options, LabelKeywords)
+        if (data is None) == (undo is None):
+            raise UsageError(f"Give either labels or {option('undo')}.")
+        if undo is not None:
+            return undo_run(self._store(), self.name, int(undo))
         if len(tables := as_inputs([data])) != 1:
             raise UsageError("Give one file or frame.")
         return take_labels(
@@ -228,8 +270,36 @@ class Task:
         return promote(self._store(), self.name, model, force=force, reason=reason)
 
     @operation
+    def threshold(
+        self,
+        value: float | None = None,
+        *,
+        precision: float | None = None,
+        class_: str | None = None,
+        reset: bool = False,
+        reason: str | None = None,
+    ) -> Threshold:
+        """Show the confidence below which answers go to review, or set it without training: to a
+        value, to what gives a precision, or back to the default. `class_` is for that class alone.
+        """
+        from pipeline.registry.thresholds import Wish, set_threshold, show_threshold
+
+        label = None if class_ is None else as_id(class_)
+        wishes = (value is not None) + (precision is not None) + reset
+        if wishes > 1:
+            raise UsageError(
+                f"Give a value, {option('precision')} or {option('reset', True)}, not several."
+            )
+        if not (0 <= (value or 0) <= 1 and 0 < (1 if precision is None else precision) <= 1):
+            raise UsageError("A threshold or a precision is between 0 and 1, such as 0.9.")
+        if not wishes:
+            return show_threshold(self._store(), self.name, label)
+        wish = Wish(label, value and float(value), precision and float(precision))
+        return set_threshold(self._store(), self.name, wish, reason)
+
+    @operation
     def rollback(self, *, reason: str | None = None) -> Rollback:
-        """Go back to the model that was in production before."""
+        """Go back to the model, or the threshold, that was in production before."""
         from pipeline.registry.promotion import rollback
 
         return rollback(self._store(), self.name, reason)
@@ -280,11 +350,16 @@ class Task:
         return self.warehouse.models(self.name)
 
     def drift(
-        self, *, nights: int = 14, accept: int | None = None, fail_on_drift: bool = False
+        self,
+        *,
+        nights: int = 14,
+        accept: Night | None = None,
+        dismiss: Night | None = None,
+        fail_on_drift: bool = False,
     ) -> Drift:
-        """How the nights are shifting. `accept` first takes that run's night as the new normal."""
+        """How the nights are shifting. For `accept` and `dismiss`, see `Warehouse.drift`."""
         return self.warehouse.drift(
-            self.name, nights=nights, accept=accept, fail_on_drift=fail_on_drift
+            self.name, nights=nights, accept=accept, dismiss=dismiss, fail_on_drift=fail_on_drift
         )
 
     @operation

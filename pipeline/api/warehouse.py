@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 
 from pipeline.api.calls import current_call, operation
 from pipeline.api.keywords import (
+    Night,
     PathLike,
     ScoreKeywords,
     as_path,
@@ -121,19 +122,25 @@ class Warehouse:
         task: str | None = None,
         *,
         nights: int = 14,
-        accept: int | None = None,
+        accept: Night | None = None,
+        dismiss: Night | None = None,
         fail_on_drift: bool = False,
     ) -> Drift:
-        """How the nights are shifting. `accept` first takes that run's night as the new normal."""
+        """How the nights are shifting. First, `accept` takes a night as normal, and `dismiss`
+        clears the alarms up to one. A night is named by its run, or by its day.
+        """
         from pipeline.report import overview
+        from pipeline.score.alarms import what_to_do
 
-        if accept is not None:
-            from pipeline.score.monitoring import accept_night
+        if accept is not None or dismiss is not None:
+            from pipeline.score import clearing
 
-            accept_night(self._store(), task, accept)
+            for clear, night in ((clearing.accept, accept), (clearing.dismiss, dismiss)):
+                if night is not None:
+                    clear(self._store(), task, str(night))
         result = overview.drift(self._store(), task, nights)
-        if fail_on_drift and result.has_alarm:
-            raise GateError("The last night raised an alarm.")
+        if fail_on_drift and result.alarms:
+            raise GateError(what_to_do(result.alarms))
         return result
 
     @operation

@@ -98,7 +98,7 @@ def _recompute(database: Database, scoring: _Scoring) -> tuple[int, pl.DataFrame
     if lost := keys["text_bytes"].null_count():
         parts.append(_difference("answers whose document is gone", str(lost), "0"))
     try:
-        model = load_model(database, scoring.model_id)
+        model = load_model(database, scoring.model_id, as_of=scoring.run_id)
     except UserError as error:
         return len(keys), pl.concat([*parts, _difference("model", str(error).splitlines()[0])])
 

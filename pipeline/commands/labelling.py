@@ -2,15 +2,19 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from pipeline.api.keywords import LabelKeywords
 from pipeline.api.warehouse import Warehouse
-from pipeline.commands.display import print_json, print_table, say
+from pipeline.commands.display import print_json, print_table, say, warn
 from pipeline.commands.options import AsJson, Task
+from warehouse.errors import UsageError
 from warehouse.wording import counted
+
+if TYPE_CHECKING:
+    from pipeline.labels.undoing import Undone
 
 _LONGEST_EXAMPLE = 120
 
@@ -23,16 +27,40 @@ def classes(
         Path | None,
         Option(metavar="FILE", help="Declare classes, by the columns label and description."),
     ] = None,
+    rename: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Rename a class. If NEW exists, the two are merged."),
+    ] = None,
+    retire: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Unlabel a class's texts, and put them first in review."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List a task's classes, or declare some."""
-    listed = warehouse.task(task).classes(add, **label_options)
+    """List a task's classes, or declare, rename or retire some."""
+    listed = warehouse.task(task).classes(add, rename=rename, retire=retire, **label_options)
     if as_json:
-        print_json(listed)
-    elif len(listed):
+        return print_json(listed)
+    if len(listed):
         print_table(listed)
     else:
         say(f"{task} has no classes yet. Declare some with --add FILE.")
+    if rename or retire:
+        _show_class_changes(warehouse, task, bool(rename) + bool(retire))
+
+
+def _show_class_changes(warehouse: Warehouse, task: str, count: int) -> None:
+    query = "from class_history where task = $task and action <> 'restore' order by run_id"
+    for change in warehouse.sql(query, task=task).tail(count).to_dicts():
+        old, new = change["label"], change["new_label"]
+        undo = shlex.join(["labelmill", "label", task, "--undo", str(change["run_id"])])
+        if change["action"] == "rename":
+            say(f'\n"{old}" is now called "{new}".')
+        elif change["action"] == "merge":
+            say(f'\n"{old}" is merged into "{new}". To take that back: {undo}')
+        else:
+            say(f'\n"{old}" is retired. To take that back: {undo}')
+            say("Its texts come first in review. Label them, then train with --promote.")
 
 
 def review(
@@ -75,28 +103,44 @@ def label(
     label_options: LabelKeywords,
     task: Task,
     path: Annotated[
-        Path,
-        Argument(
-            help="A sheet from review, or any table with doc_id and label.", show_default=False
-        ),
-    ],
+        Path | None, Argument(help="A sheet from review, or any table with doc_id and label.")
+    ] = None,
     new_classes: Annotated[
         bool, Option("--new-classes", help="Allow labels that the task has not had.")
     ] = False,
+    undo: Annotated[
+        int | None, Option(metavar="RUN", help="Take back the labels that this run gave.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Take corrected labels back."""
+    """Take labels from a sheet, or undo some."""
+    if (path is None) == (undo is None):
+        raise UsageError("Give either a file or --undo.")
+    if undo is not None:
+        undone = warehouse.task(task).label(undo=undo)
+        return print_json(undone) if as_json else _show_undone(undone)
     result = warehouse.task(task).label(path, new_classes=new_classes, **label_options)
+    for note in result.notes:
+        warn(note)
     if as_json:
         return print_json(result)
     say(
         f"{counted(result.changed, 'label')} set, {result.confirmed:,} confirmed, "
-        f"{result.blank:,} left blank."
+        f"{result.blank:,} left blank (run {result.run_id})."
     )
     if result.copies:
         say(f"They also serve {counted(result.copies, 'document')} with the same text.")
     if result.new_classes:
         say(f"New classes: {', '.join(result.new_classes)}.")
+
+
+def _show_undone(result: "Undone") -> None:
+    say(f"Run {result.undone_run_id} is taken back, for {counted(result.restored, 'document')}.")
+    if result.relabelled:
+        say(f"Labelled again since, and left as they are: {result.relabelled:,}.")
+    if result.taught_models:
+        models = ", ".join(map(str, result.taught_models))
+        say(f"These models have learnt those labels, so train again or roll back: {models}.")
 
 
 def discover(

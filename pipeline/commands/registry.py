@@ -1,4 +1,4 @@
-"""promote, rollback, export and import: which model is in production, and moving one."""
+"""promote, threshold, rollback, export and import: what is in production, and moving one."""
 
 import shlex
 from pathlib import Path
@@ -8,8 +8,9 @@ import typer
 from typer import Argument, Option
 
 from pipeline.api.warehouse import Warehouse
-from pipeline.commands.display import print_json, say
+from pipeline.commands.display import print_json, print_table, say
 from pipeline.commands.options import GATE_TRIPPED, AsJson, ModelId, Task
+from warehouse.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.registry.promotion import Promotion
@@ -66,11 +67,55 @@ def show_promotion(result: "Promotion") -> None:
         )
 
 
+def threshold(
+    warehouse: Warehouse,
+    task: Task,
+    value: Annotated[
+        float | None, Argument(help="Answers less confident than this go to review.")
+    ] = None,
+    precision: Annotated[
+        float | None, Option(metavar="P", help="Or the accuracy that accepted answers must reach.")
+    ] = None,
+    class_: Annotated[
+        str | None, Option("--class", metavar="NAME", help="For answers of this class alone.")
+    ] = None,
+    reset: Annotated[bool, Option("--reset", help="Go back to the default rule.")] = False,
+    reason: Reason = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which answers go to review, or change that without training."""
+    result = warehouse.task(task).threshold(
+        value, precision=precision, class_=class_, reset=reset, reason=reason
+    )
+    if as_json:
+        return print_json(result)
+    if result.held_out_rows:
+        print_table(result.trade_off, f"On {counted(result.held_out_rows, 'held-out answer')}")
+        say()
+    answers = f"answers of {result.label}" if result.label else "answers"
+    now = "now " if result.run_id else ""
+    say(f"Model {result.model_id} {now}sends {_sent(answers, result.threshold)}.")
+    for label, own in sorted(result.class_thresholds.items()) if class_ is None else []:
+        say(f"  But it sends {_sent(f'answers of {label}', own)}.")
+    if result.run_id:
+        say(f"To take that back: {shlex.join(['labelmill', 'rollback', task])}")
+
+
+def _sent(answers: str, threshold: float) -> str:
+    if threshold > 1:
+        return f"all {answers} to review"
+    return f"{answers} less confident than {threshold:.3f} to review"
+
+
 def rollback(
     warehouse: Warehouse, task: Task, reason: Reason = None, as_json: AsJson = False
 ) -> None:
-    """Go back to the model that was in production before."""
+    """Go back to the model, or the threshold, that was in production before."""
     result = warehouse.task(task).rollback(reason=reason)
+    if result.model_id == result.withdrawn_model_id:
+        sent = _sent("answers", result.threshold)
+        back = f"Model {result.model_id} has its earlier thresholds back, and sends {sent}."
+        return print_json({**vars(result), "rescore": None}) if as_json else say(back)
     words = ["labelmill", "score", task, "--rescore", "--since", result.since]
     command = shlex.join([*words, "--warehouse", str(warehouse.path)])
     if as_json:

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 FailOnDrift = Annotated[
     bool,
-    Option("--fail-on-drift", help="Exit 3 if the night raises an alarm.", rich_help_panel="Gates"),
+    Option("--fail-on-drift", help="Exit 3 while any alarm is open.", rich_help_panel="Gates"),
 ]
+_ALARMS_SHOWN = 10
 _OUTPUT = "Write each row beside its answer: .csv, .jsonl, .json or .parquet."
 MaxRejects = Annotated[
     int,
@@ -125,11 +126,8 @@ def _warn_about(result: "Scored") -> None:
             "Left out of the output, as forget or prune erased them: "
             f"{counted(read - result.written, 'row')}."
         )
-    for alarm in result.alarms:
-        warn(
-            f"Drift in {result.task}: {alarm.measure} is {alarm.value:.3f}, "
-            f"against {alarm.baseline:.3f}."
-        )
+    for alarm in result.alarms[-_ALARMS_SHOWN:]:
+        warn(alarm.sentence)
     for failure in result.failures:
         warn(f"Error in {result.task}: {failure}")
     for gate in result.gates:
@@ -176,21 +174,30 @@ def drift(
     task: AnyTask = None,
     nights: Annotated[int, Option(min=1, metavar="N", help="How many nights to show.")] = 14,
     accept: Annotated[
-        int | None, Option(metavar="RUN", help="Take this night as the new normal.")
+        str | None, Option(metavar="RUN|DAY", help="Take this night, and any like it, as normal.")
+    ] = None,
+    dismiss: Annotated[
+        str | None, Option(metavar="RUN|DAY", help="Clear the alarms up to this night.")
     ] = None,
     fail_on_drift: FailOnDrift = False,
     as_json: AsJson = False,
 ) -> None:
     """Show how the nights' texts and answers are shifting."""
-    result = warehouse.drift(task, nights=nights, accept=accept)
-    if accept is not None:
-        return say(f"The baseline now starts from run {accept}.")
+    from pipeline.score.alarms import what_to_do
+
+    result = warehouse.drift(task, nights=nights, accept=accept, dismiss=dismiss)
     if as_json:
         print_json(result)
+    elif accept or dismiss:
+        say("Nights like that one are normal now." if accept else "Those alarms are cleared.")
     elif result.nights.is_empty():
         say("No night of new texts has been scored yet.")
     else:
         print_table(result.nights, "Nights")
         print_table(result.last_night, "The last night against its baseline")
-    if fail_on_drift and result.has_alarm:
-        raise typer.Exit(GATE_TRIPPED)
+    if result.alarms:
+        for alarm in result.alarms[-_ALARMS_SHOWN:]:
+            warn(alarm.sentence)
+        warn(what_to_do(result.alarms))
+        if fail_on_drift:
+            raise typer.Exit(GATE_TRIPPED)

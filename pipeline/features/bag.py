@@ -23,17 +23,19 @@ class Bag:
 
     families: list[Occurrences]
     vocabulary: Vocabulary
+    # For each family, what a text's squared length is multiplied by.
+    stretches: list[Floats | float]
 
     @classmethod
     def of(cls, matches: Matches, vocabulary: Vocabulary) -> "Bag":
         """Most weightings need SQL to group the matches into counts, which takes several times as
-        long as finding them. Under the additive one each match simply adds its weight.
+        long as finding them. Under the additive ones each match simply adds its weight.
         """
-        if vocabulary.is_additive:
-            return cls(matches.families, vocabulary)
-        return cls(
-            [_count(each, matches.texts, vocabulary) for each in matches.families], vocabulary
-        )
+        families = matches.families
+        if not vocabulary.is_additive:
+            families = [_count(each, matches.texts, vocabulary) for each in families]
+        is_damped = vocabulary.weighting == "damped"
+        return cls(families, vocabulary, [t.repetition if is_damped else 1 for t in matches.tables])
 
     @cached_property
     def has_evidence(self) -> NDArray[np.bool_]:
@@ -73,7 +75,10 @@ class Bag:
         """Each family of a TF-IDF row has length 1."""
         if not self.vocabulary.is_tf_idf:
             return [np.ones(len(squares)) for squares in self._squared_lengths]
-        return [1 / np.sqrt(np.maximum(squares, 1)) for squares in self._squared_lengths]
+        return [
+            1 / np.sqrt(np.maximum(squares * stretch, 1))
+            for squares, stretch in zip(self._squared_lengths, self.stretches, strict=True)
+        ]
 
 
 def _count(found: Occurrences, texts: int, vocabulary: Vocabulary) -> Occurrences:

@@ -34,9 +34,11 @@ class Matches:
 
     texts: int
     families: list[Occurrences]
-    # The texts' n-grams of the greatest length in use, and how many of those are terms.
-    ngrams: int
-    known_ngrams: int
+    # For each family, the tokens that its terms are made of.
+    tables: list[TokenTable]
+    # How many n-grams of the greatest length in use each text has, and how many are terms.
+    ngrams: NDArray[np.int64]
+    known_ngrams: NDArray[np.int64]
 
     def known_shares(self) -> NDArray[np.float64]:
         """For each text, the share of its tokens at which a term of the first family starts."""
@@ -57,7 +59,8 @@ def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
         else:
             searches.append(Search(family, tables[name]))
     found = longest_terms(searches, vocabulary.no_match_id)
-    families, ngrams, known_ngrams = [], 0, 0
+    families = []
+    ngrams, known_ngrams = np.zeros((2, len(tokens)), np.int64)
     for name, (family, table), longest in zip(vocabulary.families, searches, found, strict=True):
         terms = _by_text(table, longest.term_ids, vocabulary.no_match_id + 1)
         if name == "subwords":
@@ -67,9 +70,10 @@ def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
             )
         else:
             families.append(Occurrences(terms))
-            ngrams += table.ngram_count(family.lengths[-1])
-            known_ngrams += longest.of_greatest_length
-    return Matches(len(tokens), families, ngrams, known_ngrams)
+            ngrams += table.ngram_counts(family.lengths[-1])
+            known_ngrams += np.add.reduceat(longest.is_greatest, table.starts[:-1], dtype=np.int32)
+    sources = [tables["words" if name == "subwords" else name] for name in vocabulary.families]
+    return Matches(len(tokens), families, sources, ngrams, known_ngrams)
 
 
 def _by_text(table: TokenTable, columns: NDArray[np.int32], width: int) -> Any:

@@ -21,9 +21,9 @@ class Search(NamedTuple):
 
 
 class Longest(NamedTuple):
-    # One for each position of the table.
+    # For each position of the table: the term, and whether it has the family's greatest length.
     term_ids: NDArray[np.int32]
-    of_greatest_length: int
+    is_greatest: NDArray[np.bool_]
 
 
 def longest_terms(searches: list[Search], no_match_id: int) -> list[Longest]:
@@ -35,13 +35,16 @@ def longest_terms(searches: list[Search], no_match_id: int) -> list[Longest]:
 def _length_by_length(family: Family, table: TokenTable, no_match_id: int) -> Longest:
     """A shorter term is looked for only where no longer one was found, which halves the joining."""
     term_ids = np.full(table.starts[-1], no_match_id, np.int32)
-    counts: list[int] = []
-    for n in reversed(family.lengths):
-        unmatched = np.flatnonzero(term_ids == no_match_id) if counts else None
-        matches = family.starting(table.frame(unmatched), n)
+
+    def look_for(n: int, positions: NDArray[np.int64] | None) -> None:
+        matches = family.starting(table.frame(positions), n)
         term_ids[matches["position"].to_numpy()] = matches["term_id"].to_numpy()
-        counts.append(len(matches))
-    return Longest(term_ids, counts[0])
+
+    look_for(family.lengths[-1], None)
+    is_greatest = term_ids != no_match_id
+    for n in reversed(family.lengths[:-1]):
+        look_for(n, np.flatnonzero(term_ids == no_match_id))
+    return Longest(term_ids, is_greatest)
 
 
 def _in_one_query(searches: list[Search], no_match_id: int) -> list[Longest]:
@@ -70,6 +73,6 @@ def _in_one_query(searches: list[Search], no_match_id: int) -> list[Longest]:
         longest = by_length[0]
         for longer in by_length[1:]:
             longest = np.where(longer == no_match_id, longest, longer)
-        found.append(Longest(longest, int((by_length[-1] != no_match_id).sum())))
+        found.append(Longest(longest, by_length[-1] != no_match_id))
         first += len(own_rows)
     return found

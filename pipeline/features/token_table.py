@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 END = 1
 UNKNOWN_WORD = 2
 FIRST_WORD = 3
+_CODE_BITS = 21
 
 _COLUMNS = ("first", "second", "third", "fourth", "fifth")
 _AHEAD = len(_COLUMNS) - 1
@@ -87,8 +88,21 @@ class TokenTable:
             "doc", np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths + 1)
         )
 
-    def ngram_count(self, n: int) -> int:
-        return int(np.maximum(self.lengths - n + 1, 0).sum())
+    def ngram_counts(self, n: int) -> NDArray[np.int64]:
+        return np.maximum(self.lengths - n + 1, 0)
+
+    @cached_property
+    def repetition(self) -> NDArray[np.float32]:
+        """How often each text has a token on average: its tokens over its distinct ones."""
+        numbers = np.arange(len(self.lengths), dtype=np.uint32) << _CODE_BITS
+        keys = np.repeat(numbers, self.lengths + 1)
+        keys |= self.codes[: len(keys)]
+        # So many texts have numbers that fit beside a code, and short keys sort twice as fast.
+        for block in np.split(keys, self.starts[:: 1 << (32 - _CODE_BITS)]):
+            block.sort()
+        repeats = np.flatnonzero(keys[1:] == keys[:-1])
+        distinct = self.lengths - np.diff(repeats.searchsorted(self.starts))
+        return np.asarray(np.maximum(self.lengths, 1) / np.maximum(distinct, 1), np.float32)
 
 
 def _lengths(codes: NDArray[np.uint32]) -> NDArray[np.int64]:

@@ -54,7 +54,7 @@ class Vocabulary:
         self.terms, self.weighting = terms, settings.weighting
         # Stands in for a term's id at a token where none starts.
         self.no_match_id = len(terms)
-        self.is_additive = self.weighting == "additive"
+        self.is_additive = settings.is_additive
         self.is_tf_idf = self.weighting not in {"counts", "binary"}
         self._rarity = terms["idf"].to_numpy() if self.is_tf_idf else np.ones(len(terms))
         numbered = terms.with_columns(term_id=pl.int_range(len(terms), dtype=pl.Int32))

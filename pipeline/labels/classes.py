@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
+from pipeline.labels.present_names import restate_own
+from pipeline.labels.renaming import refuse_separator, restore_classes
 from pipeline.labels.sheets import whole_batches
 from pipeline.load.documents import clean_labels, trimmed
 from pipeline.read.columns import ColumnChooser, Expectation, as_text
 from pipeline.read.formats import open_table
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Input, Source, open_source
-from pipeline.tasks import label_separator, require_task
+from pipeline.tasks import require_task
 from warehouse.errors import UserError
 from warehouse.reading import published
 from warehouse.store import Store
@@ -31,13 +33,11 @@ def declare_classes(store: Store, task: str, table: Input, options: ReadOptions)
     with store.run("classes", task, create=True) as run:
         source = open_source(table, store.folder.scratch)
         run.inputs[source.name] = source.checksum
-        classes, separator = _read(source, options), label_separator(run.store, task)
-        if separator and (joined := [name for name in classes["label"] if separator in name]):
-            raise UserError(
-                f'The class "{joined[0]}" has "{separator}" in its name, which stands between '
-                f"labels in {task}.\nRename it. Nothing was stored."
-            )
+        classes = _read(source, options)
+        refuse_separator(run, task, classes["label"].to_list())
+        restore_classes(run, task, set(classes["label"]))
         run.append("declared_classes", classes, task=task)
+        restate_own(run, task)
         run.counts["classes"] = len(classes)
 
 

@@ -1,6 +1,6 @@
 """Which documents go on a review sheet, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import polars as pl
@@ -31,17 +31,40 @@ class Scope:
     label: str | None = None
     topic: int | None = None
 
+    @property
+    def is_narrowed(self) -> bool:
+        return self.label is not None or self.topic is not None
+
 
 def pick(database: Database, task: str, scope: Scope) -> pl.DataFrame:
     """The columns of `_SHOWN`, in the sheet's order."""
     model_id = production_model(database, task)
     model = None if model_id is None else load_model(database, model_id)
+    most = 0 if scope.is_narrowed or scope.since else scope.limit
+    retired = database.frame(statement("labels/retired_texts"), task=task, most=most)
+    first = with_answers(retired, model).with_columns(reason=pl.lit("retired")).select(_SHOWN)
+    if len(first) == scope.limit:
+        return first
     pool = unlabelled(database, task, scope.since)
+    pool = pool.join(retired, on="text_hash", how="anti", maintain_order="left")
+    rest = replace(scope, limit=scope.limit - len(first))
+    return pl.concat(
+        [first, _worth_a_look(database, task, rest, pool, model_id, model)], how="vertical_relaxed"
+    )
+
+
+def _worth_a_look(
+    database: Database,
+    task: str,
+    scope: Scope,
+    pool: pl.DataFrame,
+    model_id: int | None,
+    model: Model | None,
+) -> pl.DataFrame:
     answers = database.frame(statement("labels/standing_answers"), wanted=pool.select("doc_key"))
     pool = pool.join(answers, on="doc_key", how="left", maintain_order="left")
-    is_narrowed = scope.label is not None or scope.topic is not None
     # A share of one class, or of one group, would say nothing about the whole.
-    draws = 0 if is_narrowed else round(_RANDOM_SHARE * min(scope.limit, len(pool)))
+    draws = 0 if scope.is_narrowed else round(_RANDOM_SHARE * min(scope.limit, len(pool)))
     drawn = with_answers(_drawn(database, task, pool, draws), model).with_columns(
         reason=pl.lit("random")
     )

@@ -11,7 +11,7 @@ from pipeline.output import output_format, write_file
 from pipeline.read.names import find_name, json_pointer
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import open_source
-from pipeline.tasks import extra_column, label_separator, require_task, task_labels
+from pipeline.tasks import extra_column, label_separator, require_class, require_task, task_labels
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.hashing import file_checksum
@@ -31,7 +31,7 @@ def review(
             output_format(path, "xlsx" if is_workbook else None)
             _refuse_to_lose_labels(database, path)
         classes, separator = task_labels(database, task), label_separator(database, task)
-        _refuse_bad_scope(database, task, scope, classes)
+        _refuse_bad_scope(database, task, scope)
         names = [extra_column(database, task, name, "columns") for name in columns]
         picked = pick(database, task, scope).with_row_index("place")
         pointers = list(map(json_pointer, names))
@@ -52,11 +52,9 @@ def review(
     return sheet
 
 
-def _refuse_bad_scope(database: Database, task: str, scope: Scope, classes: list[str]) -> None:
-    if scope.label is not None and scope.label not in classes:
-        raise UserError(
-            f'{task} has no class "{scope.label}". {command("classes", task)} lists them.'
-        )
+def _refuse_bad_scope(database: Database, task: str, scope: Scope) -> None:
+    if scope.label is not None:
+        require_class(database, task, scope.label)
     if scope.topic is not None:
         query = "select coalesce(max(topic), 0) from discoveries where task = $task"
         if not 0 < scope.topic <= (found := database.value(query, task=task)):

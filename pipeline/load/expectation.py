@@ -2,6 +2,7 @@
 
 import msgspec
 
+from pipeline.labels.present_names import Names
 from pipeline.load.options import LoadOptions
 from pipeline.read.columns import Columns, Expectation
 from pipeline.tasks import label_separator, task_labels
@@ -17,7 +18,7 @@ def remembered_columns(store: Database, task: str) -> dict[str, Columns]:
     return {command: msgspec.json.decode(columns, type=Columns) for command, columns in remembered}
 
 
-def expectation_of(store: Database, task: str, options: LoadOptions) -> Expectation:
+def expectation_of(store: Database, task: str, options: LoadOptions, names: Names) -> Expectation:
     choices = remembered_columns(store, task)
     labels, separator = task_labels(store, task), label_separator(store, task)
     asked = options.read.multi_label
@@ -30,7 +31,7 @@ def expectation_of(store: Database, task: str, options: LoadOptions) -> Expectat
     return Expectation(
         remembered=choices.get("score" if options.nightly else "load", Columns()),
         loaded=choices.get("load", Columns()),
-        labels=frozenset(labels),
+        labels=frozenset({*labels, *names.renamed, *names.retired}),
         labelled=options.split in {"train", "test"},
         label_separator=asked or separator,
         nightly=options.split == "new",

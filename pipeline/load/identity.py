@@ -122,7 +122,7 @@ def _as_before(
     if staged.has_ids or earlier:  # The same content gives its rows the same ids.
         incoming = staged.documents.select("position", "id_hash", "text_hash")
         yield store.frame(statement("load/id_matches"), incoming=incoming, task=task)
-    if staged.answered_as and staged.split == "new" and not staged.has_ids:
+    if staged.answered_as and not staged.has_ids:
         incoming = pl.concat(staged.answered_as)
         by_doc_id = store.frame(statement("load/id_matches"), incoming=incoming, task=task)
         yield by_doc_id.filter(_SAME_TEXT | (_STATE == "forgotten"))

@@ -1,16 +1,17 @@
 """Loads files into a task."""
 
 import json
-from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
+from pipeline.labels.present_names import current_names, restate
 from pipeline.leftovers import temporary_folder
 from pipeline.load import rejects
 from pipeline.load.expectation import expectation_of
-from pipeline.load.identity import Identity, identify, reading_of
+from pipeline.load.identity import identify, reading_of
+from pipeline.load.notes import notes_on
 from pipeline.load.options import LoadOptions
 from pipeline.load.spool import Spool
 from pipeline.load.staging import Staged, stage
@@ -18,13 +19,13 @@ from pipeline.load.storing import fill_in_labels, store_documents
 from pipeline.read.columns import Expectation
 from pipeline.read.sources import Input, expand, open_source
 from pipeline.read.table import Reading, describe
+from pipeline.score.nights import judge_accuracy
 from pipeline.summary import Summary
 from warehouse.errors import UserError
 from warehouse.folder import Folder
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
-from warehouse.wording import command, option
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,8 @@ def load(
         with begin(store.start("load", task)) as run:
             scratch = store.folder.scratch
             loaded = [load_file(run, task, f, options, scratch, sample=dry_run)[0] for f in files]
+            if any(file.classes for file in loaded):
+                loaded[-1].notes.extend(alarm.sentence for alarm in judge_accuracy(run, task))
     totals = {name: run.counts[name] for name in ("loaded", "known", "rejected", "forgotten")}
     return Load(task, **totals, files=loaded)
 
@@ -115,7 +118,8 @@ def load_file(
     keep_rows: bool = False,
     sample: bool = False,
 ) -> tuple[Loaded, RowKeys]:
-    expected = expectation_of(run.store, task, options)
+    names = current_names(run, task)
+    expected = expectation_of(run.store, task, options, names)
     source = open_source(file, scratch)
     run.inputs[source.name] = source.checksum
     staged = stage(source, options, expected, keep_rows)
@@ -124,7 +128,7 @@ def load_file(
     source_id, first_key = run.store.frame(statement("load/next_keys")).row(0)
     identity = identify(run.store, task, staged, options, first_key)
     store_documents(run, task, staged, identity, source_id, first_key)
-    other_labels = fill_in_labels(run, task, staged, identity)
+    late = fill_in_labels(run, task, staged, identity, names)
     rejected = rejects.without_forgotten(run.store, task, staged.rejects)
     if not _has_stored_rejects(run, task, staged):
         run.append("rejected_rows", rejected, task=task, source_id=source_id)
@@ -155,6 +159,8 @@ def load_file(
         last_key=first_key + staged.rows - 1,
         **counts,
     )
+    if names:
+        restate(run, task, only=run.run_id)
     notes = [f"Rejected: {fault}." for fault in rejects.first_faults(rejected)]
     loaded = Loaded(
         source=source.name,
@@ -167,7 +173,7 @@ def load_file(
         classes=len(staged.labels),
         rows=staged.rows + len(staged.rejects),
         blank_lines=staged.blank,
-        notes=notes + _notes(staged, options, expected, identity, other_labels),
+        notes=notes + notes_on(staged, options, expected, identity, late, names),
         sample=_sample(staged) if sample else None,
         **counts,
     )
@@ -198,38 +204,3 @@ def _choices(staged: Staged, options: LoadOptions, expected: Expectation) -> str
         label = "" if options.read.label == "" else expected.remembered.label
         columns = replace(columns, label=label)
     return json.dumps(asdict(columns), ensure_ascii=False)
-
-
-def _notes(
-    staged: Staged,
-    options: LoadOptions,
-    expected: Expectation,
-    identity: Identity,
-    other_labels: int,
-) -> list[str]:
-    notes = staged.table.notes + [
-        f"These labels differ only in letter case, and count as different: {', '.join(labels)}."
-        for labels in _alike_but_for_case(staged.labels | expected.labels)
-        if staged.labels.intersection(labels)
-    ]
-    if len(identity.replaced):
-        notes.append(
-            f"It takes the place of {identity.replaced_files[-1]}. "
-            f"Documents that it supersedes: {len(identity.replaced):,}."
-        )
-    elif options.replace and not identity.is_repeat:
-        notes.append(f"{option('replace', True)} found no earlier file for it to replace.")
-    counted = {
-        "Empty texts, which are kept and not trained on": staged.empty_texts,
-        f'Rows with no date that could be read in "{staged.columns.time}"': staged.undated,
-        "Known ids with a new text": len(identity.edited),
-        f"Known documents with another label, which only {command('label')} changes": other_labels,
-    }
-    return notes + [f"{what}: {count:,}." for what, count in counted.items() if count]
-
-
-def _alike_but_for_case(labels: set[str]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for label in sorted(labels):
-        groups[label.casefold()].append(label)
-    return [group for group in groups.values() if len(group) > 1]

@@ -1,7 +1,10 @@
 """Writes a staged file to the store, once its rows are identified."""
 
+from typing import NamedTuple
+
 import polars as pl
 
+from pipeline.labels.present_names import Names
 from pipeline.load.identity import Identity
 from pipeline.load.replacing import successors
 from pipeline.load.staging import Staged
@@ -30,19 +33,34 @@ def store_documents(
         _retire(run, task, identity.replaced, hashes.filter(is_new), first_key)
 
 
-def fill_in_labels(run: Run, task: str, staged: Staged, identity: Identity) -> int:
-    """Give known documents the labels that they lacked. Returns how many have another already."""
+class LateLabels(NamedTuple):
+    """What became of the labels that a file gives to known documents."""
+
+    filled: int = 0
+    # New documents that are now for training or testing.
+    moved: int = 0
+    # Documents that have another label already.
+    others: int = 0
+
+
+def fill_in_labels(
+    run: Run, task: str, staged: Staged, identity: Identity, names: Names
+) -> LateLabels:
+    """Give known documents the labels that they lacked, and new ones their row's split."""
     if not staged.labels or identity.skipped.is_empty():
-        return 0
-    given = staged.documents.select("position", "label").drop_nulls()
-    given = given.join(identity.skipped.filter(~pl.col("forgotten")), on="position").unique(
-        "doc_key"
-    )
+        return LateLabels()
+    given = staged.documents.select("position", "label", "split")
+    given = given.with_columns(names.as_labels(given["label"], staged.label_separator))
+    known = identity.skipped.filter(~pl.col("forgotten"))
+    given = given.drop_nulls().join(known, on="position").unique("doc_key")
     stored = run.store.frame(statement("load/versions"), wanted=given.select("doc_key"))
-    both = given.join(stored.select("doc_key", old_label="label"), on="doc_key")
-    missing = both.filter(pl.col("old_label").is_null()).select("doc_key", "label")
-    run.append("later_labels", missing, task=task, origin="load")
-    return len(both.filter(pl.col("label") != pl.col("old_label")))
+    both = given.join(stored.select("doc_key", old_label="label", old_split="split"), on="doc_key")
+    fitting = both.filter(pl.col("old_label").fill_null(pl.col("label")) == pl.col("label"))
+    lacks = pl.col("old_label").is_null()
+    moves = (pl.col("old_split") == "new") & (pl.col("split") != "new")
+    fresh = fitting.filter(lacks | moves).select("doc_key", "label", pl.when(moves).then("split"))
+    run.append("later_labels", fresh, task=task, origin="load", given_by=run.run_id)
+    return LateLabels(len(fitting.filter(lacks)), fresh["split"].count(), len(both) - len(fitting))
 
 
 def _as_spans(skipped: pl.DataFrame) -> pl.DataFrame:
@@ -66,7 +84,6 @@ def _retire(run: Run, task: str, keys: pl.Series, new_rows: pl.DataFrame, first_
     retired = retired.join(successors(retired, new_rows), on="doc_key", how="left")
     retired = retired.with_columns(successor_key=first_key + pl.col("position"))
     run.append("superseded", retired.select("doc_key", "successor_key"))
-    corrected = retired.filter(pl.col("origin") != "load").drop_nulls("successor_key")
-    run.append(
-        "later_labels", corrected.select("label", "origin", doc_key="successor_key"), task=task
-    )
+    successions = retired.select("doc_key", "successor_key").drop_nulls()
+    inherited = run.store.frame(statement("load/inherited_labels"), successions=successions)
+    run.append("later_labels", inherited, task=task)

@@ -93,12 +93,13 @@ class Kind(ABC):
             return texts.raw.str.contains(r"\S").to_numpy()
         return texts.bag(self.vocabulary).has_evidence
 
-    def ngram_counts(self, texts: Texts) -> tuple[int, int]:
-        """How many n-grams the texts have, and how many of those it knows, for watching drift."""
-        if self.vocabulary is None:
-            return 0, 0
-        matches = texts.matches(self.vocabulary)
-        return matches.ngrams, matches.known_ngrams
+    def ngram_counts(self, texts: Texts) -> pl.DataFrame:
+        """How many n-grams each text has, and how many of those it knows, for watching drift."""
+        ngrams = known = np.zeros(len(texts), np.int64)
+        if self.vocabulary is not None:
+            matches = texts.matches(self.vocabulary)
+            ngrams, known = matches.ngrams, matches.known_ngrams
+        return pl.DataFrame({"ngrams": ngrams, "known_ngrams": known})
 
     def contributions(self, texts: Texts, label: int) -> tuple[Floats, float] | None:
         """For one text, each term's exact part of the label's score, and the bias."""

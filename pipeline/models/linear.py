@@ -98,7 +98,7 @@ class Linear(WeightMatrix):
         weights, bias = fit_estimator(svm, matrix, examples, examples.weights)
         share = options.bayes_share
         if share is None:
-            suits = "characters" in settings.families and settings.weighting == "additive"
+            suits = "characters" in settings.families and settings.is_additive
             share = 0.5 if suits and is_exclusive else 0
         if share:
             bayes = _complement_bayes(matrix, examples)

@@ -32,6 +32,7 @@ class Card(Frozen, frozen=True, kw_only=True):
     """All of a model but its vocabulary and its weights."""
 
     settings: Settings
+    # The class of each of the kind's outputs.
     labels: tuple[str, ...]
     label_separator: str | None
     calibration: Calibration = msgspec.field(default=Calibration(), name="decision")
@@ -41,8 +42,12 @@ class Card(Frozen, frozen=True, kw_only=True):
     probes: tuple[Probe, ...] = ()
     versions: dict[str, str] = {}
     encoder_checksum: str | None = None
-    # The settings that someone chose. Its successors start from them.
-    choices: dict[str, Any] = {}
+    # The settings that someone chose. Its successors start from them. Format 1 noted none.
+    choices: dict[str, Any] | None = None
+
+    @property
+    def decision(self) -> Decision:
+        return decision_for(Labels(self.labels, self.label_separator), self.calibration)
 
 
 class Wanted(NamedTuple):
@@ -59,7 +64,8 @@ ANSWERS_ONLY = Wanted()
 class Answered(NamedTuple):
     # predicted, confidence, status and stage. The stage is null where the first one answered.
     answers: pl.DataFrame
-    profile: Profile
+    # ngrams and known_ngrams.
+    counts: pl.DataFrame
     # row, rank, label and probability, for the texts that have an answer.
     top: pl.DataFrame | None = None
     tokens: pl.DataFrame | None = None
@@ -72,8 +78,11 @@ class Model:
 
     @cached_property
     def decision(self) -> Decision:
-        labels = Labels(self.card.labels, self.card.label_separator)
-        return decision_for(labels, self.card.calibration)
+        return self.card.decision
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.decision.classes.names
 
     @property
     def terms(self) -> pl.DataFrame:
@@ -97,15 +106,15 @@ class Model:
         return replace(self, card=msgspec.structs.replace(self.card, **changes))
 
     def probabilities(self, raw: pl.Series) -> Floats:
-        return self.decision.probabilities(self._scores(Texts(raw, self.card.settings)))
+        return self.decision.probabilities(self.scores(Texts(raw, self.card.settings)))
 
     def answer(self, raw: pl.Series, wanted: Wanted = ANSWERS_ONLY) -> Answered:
         texts = Texts(raw, self.card.settings)
-        scores, has_evidence = self._scores(texts), self.classifier.has_evidence(texts)
+        scores, has_evidence = self.scores(texts), self.classifier.has_evidence(texts)
         answers = self.decide(scores, pl.Series(has_evidence))
         return Answered(
             answers,
-            Profile.of(answers, *self.classifier.ngram_counts(texts)),
+            self.classifier.ngram_counts(texts),
             self._top(scores, has_evidence, wanted.top) if wanted.top else None,
             texts.tokens if wanted.tokens else None,
         )
@@ -128,23 +137,25 @@ class Model:
         return pl.select(
             predicted=pl.when(has_evidence).then(predicted),
             confidence=pl.when(has_evidence).then(pl.Series(confidence)).otherwise(0),
-            status=self.decision.status(confidence, has_evidence.to_numpy()),
+            status=self.decision.status(predicted, confidence, has_evidence.to_numpy()),
             stage=stage,
         )
 
-    def _scores(self, texts: Texts) -> Scores:
+    def scores(self, texts: Texts) -> Scores:
         if not len(texts):  # Most libraries refuse a batch with no rows.
             return Scores(np.zeros((0, len(self.card.labels)), np.float32))
         return self.classifier.scores(texts)
 
     def _top(self, scores: Scores, has_evidence: np.ndarray, count: int) -> pl.DataFrame:
         rows = np.flatnonzero(has_evidence)
-        best = np.argsort(-scores.values[rows], axis=1, kind="stable")[:, :count]
-        chances = np.take_along_axis(self.decision.probabilities(scores)[rows], best, axis=1)
+        chances = self.decision.probabilities(scores)[rows]
+        # Scores also rank the classes whose chance rounds to 0 or 1.
+        merits = scores.values[rows] if self.classes == self.card.labels else chances
+        best = np.argsort(-merits, axis=1, kind="stable")[:, :count]
         columns = {
             "row": np.repeat(rows, best.shape[1]),
             "rank": np.tile(np.arange(1, best.shape[1] + 1, dtype=np.int16), len(rows)),
-            "label": pl.Series(self.card.labels, dtype=pl.String).gather(best.ravel()),
-            "probability": chances.ravel(),
+            "label": pl.Series(self.classes, dtype=pl.String).gather(best.ravel()),
+            "probability": np.take_along_axis(chances, best, axis=1).ravel(),
         }
         return pl.DataFrame(columns)

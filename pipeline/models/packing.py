@@ -29,6 +29,12 @@ class Packed:
     def decoded_card(self) -> Card:
         return msgspec.json.decode(self.card, type=Card)
 
+    def with_card(self, card: Card) -> "Packed":
+        """The same card keeps its spelling, and so the model its checksum."""
+        if card == self.decoded_card:
+            return self
+        return Packed(msgspec.json.encode(card).decode(), self.terms, self.files)
+
     @cached_property
     def checksum(self) -> str:
         digest = hashlib.sha256()

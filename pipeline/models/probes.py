@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.features.bag import Floats
+from pipeline.features.texts import Texts
 from pipeline.models.model import Model, Probe
 from pipeline.versions import loaded_versions
 from warehouse.errors import UserError
@@ -51,4 +52,5 @@ def check_probes(model: Model, name: str) -> None:
 
 
 def _probabilities(model: Model, texts: list[str]) -> Floats:
-    return model.probabilities(pl.Series(texts, dtype=pl.String))
+    batch = Texts(pl.Series(texts, dtype=pl.String), model.card.settings)
+    return model.decision.output_chances(model.scores(batch))

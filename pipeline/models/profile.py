@@ -1,6 +1,7 @@
 """Sums that describe some answers. They add up over batches, and over nights."""
 
 from collections import Counter
+from datetime import date
 
 import polars as pl
 from msgspec import Struct
@@ -17,18 +18,29 @@ class Profile(Struct, frozen=True):
     labels: dict[str, int] = {}
 
     @classmethod
-    def of(cls, answers: pl.DataFrame, ngrams: int, known_ngrams: int) -> "Profile":
-        confidence = answers["confidence"].to_numpy().astype(float)
-        return cls(
-            documents=len(answers),
-            no_evidence=answers["predicted"].null_count(),
-            review=int((answers["status"] == "review").sum()),
-            confidence=float(confidence.sum()),
-            confidence_squared=float((confidence * confidence).sum()),
-            ngrams=ngrams,
-            known_ngrams=known_ngrams,
-            labels=dict(sorted(answers["predicted"].drop_nulls().value_counts().iter_rows())),
+    def of(cls, answers: pl.DataFrame) -> "Profile":
+        """From answers beside their texts' counts of n-grams."""
+        return cls.by_day(answers.with_columns(day=None)).get(None, cls())
+
+    @classmethod
+    def by_day(cls, answers: pl.DataFrame) -> "dict[date | None, Profile]":
+        """The same, for those that also have a day, which may be null."""
+        confidence = pl.col("confidence").cast(pl.Float64)
+        groups = answers.group_by("day", "predicted").agg(
+            documents=pl.len(),
+            no_evidence=pl.col("status").eq("no_evidence").sum(),
+            review=pl.col("status").eq("review").sum(),
+            confidence=confidence.sum(),
+            confidence_squared=(confidence * confidence).sum(),
+            ngrams=pl.sum("ngrams"),
+            known_ngrams=pl.sum("known_ngrams"),
         )
+        profiles = {}
+        for (day,), rows in groups.sort("predicted").partition_by("day", as_dict=True).items():
+            labels = dict(rows["predicted", "documents"].drop_nulls().iter_rows())
+            sums = rows.drop("day", "predicted").sum().row(0, named=True)
+            profiles[day] = cls(**sums, labels=labels)
+        return profiles
 
     def __add__(self, other: "Profile") -> "Profile":
         sums = {

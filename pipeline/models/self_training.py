@@ -22,8 +22,8 @@ _KEPT = (0.3, 0.45, 0.6, 0.75, 0.9)
 # A true label weighs 1.
 _GUESS_WEIGHT = 0.1
 # How far a common class is favoured. With more, it would swallow the rare ones round by round.
-_PRIOR = 0.15
-_SHRINKAGE, _SMOOTHING = 0.3, 0.003
+_PRIOR = 0.1
+_SHRINKAGE, _SMOOTHING = 0.6, 0.01
 # How widely each stage's scores spread, so that the gate's usual weights suit them.
 _LINEAR_SPREAD, _HEAD_SPREAD = 0.8, 4
 

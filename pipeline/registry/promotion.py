@@ -4,6 +4,12 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import polars as pl
+
+from pipeline.models.decisions.decision import UNREACHABLE
+from pipeline.models.labels import Labels
+from pipeline.models.model import Card
+from pipeline.registry.cards import present_card
 from pipeline.registry.stored import load_model
 from pipeline.summary import Summary
 from pipeline.tasks import (
@@ -21,12 +27,17 @@ from warehouse.statements import statement
 from warehouse.store import Store
 
 LEAST_ROWS = 30
+# A successor may send this much more of all texts to review.
+_MORE_REVIEW = 0.25
 
 
 @dataclass(frozen=True)
 class Evidence(Summary):
     # The documents that both models have in `evaluations`.
     rows: int
+    # The shares of those that each would send to review.
+    candidate_review: float
+    production_review: float
     candidate_macro_f1: float | None = None
     production_macro_f1: float | None = None
     gain: Estimate | None = None
@@ -35,11 +46,16 @@ class Evidence(Summary):
 
     @property
     def objection(self) -> str | None:
-        if self.knows_more:
-            return None
-        if self.gain is None:
+        if self.gain and self.gain.high < 0:
+            return "it is worse by more than noise"
+        if self.candidate_review > self.production_review + _MORE_REVIEW:
+            return (
+                f"it would send {self.candidate_review:.0%} of the texts to review, "
+                f"against {self.production_review:.0%} now"
+            )
+        if self.gain is None and not self.knows_more:
             return f"the two share {self.rows} evaluated rows, and it takes {LEAST_ROWS} to tell"
-        return "it is worse by more than noise" if self.gain.high < 0 else None
+        return None
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,7 @@ class Rollback(Summary):
     withdrawn_model_id: int
     # When the withdrawn model went into production.
     since: str
+    threshold: float
 
 
 def promote(
@@ -79,25 +96,22 @@ def try_promotion(
     if current == model_id:
         return Promotion(model_id, current, promoted=True)
     if current is None:
-        _change(run, task, model_id, "first")
+        record_change(run, task, model_id, "first", None)
         return Promotion(model_id, None, promoted=True)
     evidence = _paired_test(run.store, task, model_id, current)
     promoted = not evidence.objection or force
     if promoted:
-        _change(
-            run,
-            task,
-            model_id,
-            "force" if force else "promote",
-            reason,
-            json.dumps(asdict(evidence)),
-        )
+        earlier = run.store.value(statement("registry/thresholds"), model_id=model_id, as_of=None)
+        action, spelt = "force" if force else "promote", json.dumps(asdict(evidence))
+        record_change(run, task, model_id, action, earlier, reason=reason, evidence=spelt)
     run.counts["promoted"] = int(promoted)
     return Promotion(model_id, current, promoted, evidence, evidence.objection)
 
 
 def rollback(store: Store, task: str, reason: str | None) -> Rollback:
-    """Each rollback undoes one more promotion, so a withdrawn model never comes back by itself."""
+    """Each rollback undoes one more promotion or change of a threshold, so what was withdrawn
+    never comes back by itself.
+    """
     with store.run("rollback", task) as run:
         require_task(run.store, task)
         standing: list[dict[str, Any]] = []
@@ -107,43 +121,49 @@ def rollback(store: Store, task: str, reason: str | None) -> Rollback:
             else:
                 standing.append(change)
         if len(standing) < 2:
-            raise UserError(f"The task {task} has no earlier production model to go back to.")
+            raise UserError(
+                f"The task {task} has no earlier production model or threshold to go back to."
+            )
         earlier, withdrawn = standing[-2:]
-        load_model(run.store, earlier["model_id"])
-        _change(run, task, earlier["model_id"], "rollback", reason)
+        model_id = earlier["model_id"]
+        record_change(run, task, model_id, "rollback", earlier["thresholds_run_id"], reason=reason)
+        threshold = load_model(run.store, model_id).card.calibration.threshold
     since = withdrawn["changed_at"].isoformat()
-    return Rollback(task, earlier["model_id"], withdrawn["model_id"], since)
+    return Rollback(task, model_id, withdrawn["model_id"], since, threshold)
 
 
-def _paired_test(store: Database, task: str, candidate: int, production: int) -> Evidence:
-    rows = store.frame(
-        statement("registry/shared_evaluations"), candidate=candidate, production=production
-    )
-    if len(rows) < LEAST_ROWS:
-        models = {"candidate": candidate, "production": production, "least": LEAST_ROWS}
-        return Evidence(
-            len(rows), knows_more=store.value(statement("registry/knows_more"), **models)
-        )
-    new, old = resample(
-        rows["label"], [rows["candidate"], rows["production"]], label_separator(store, task)
-    )
-    return Evidence(len(rows), float(new.macro_f1[0]), float(old.macro_f1[0]), new.gain_over(old))
-
-
-def _change(
+def record_change(
     run: Run,
     task: str,
     model_id: int,
     action: str,
-    reason: str | None = None,
-    evidence: str | None = None,
+    thresholds_run_id: int | None,
+    **details: str | None,
 ) -> None:
-    run.add(
-        "production_changes",
-        task=task,
-        model_id=model_id,
-        action=action,
-        reason=reason,
-        evidence=evidence,
-        changed_at=now(),
+    about = {"task": task, "model_id": model_id, "action": action, "changed_at": now()}
+    run.add("production_changes", **about, thresholds_run_id=thresholds_run_id, **details)
+
+
+def _paired_test(store: Database, task: str, candidate: int, production: int) -> Evidence:
+    models = {"candidate": candidate, "production": production}
+    rows = store.frame(statement("registry/shared_evaluations"), **models)
+    new_review, old_review = (
+        _review_share(present_card(store, model_id), rows[role], rows[f"{role}_confidence"])
+        for role, model_id in models.items()
     )
+    if len(rows) < LEAST_ROWS:
+        knows_more = store.value(statement("registry/knows_more"), **models, least=LEAST_ROWS)
+        return Evidence(len(rows), new_review, old_review, knows_more=knows_more)
+    # A class that only one of them knows, and that no row has, would weigh as much as any other.
+    classes = Labels.found_in(rows["label"], label_separator(store, task))
+    new, old = resample(rows["label"], [rows["candidate"], rows["production"]], classes)
+    figures = float(new.macro_f1[0]), float(old.macro_f1[0])
+    return Evidence(len(rows), new_review, old_review, *figures, new.gain_over(old))
+
+
+def _review_share(card: Card, predicted: pl.Series, confidence: pl.Series) -> float:
+    """By the thresholds that hold now. A few rows tell nothing, unless no answer could pass."""
+    if len(predicted) < LEAST_ROWS:
+        return float(card.calibration.threshold == UNREACHABLE)
+    is_unsure = card.decision.is_unsure(predicted, confidence.to_numpy())
+    return float((is_unsure | predicted.is_null().to_numpy()).mean())

@@ -6,6 +6,7 @@ import polars as pl
 
 from pipeline.models.model import Model
 from pipeline.models.packing import Packed
+from pipeline.registry.cards import present_card
 from pipeline.text.tokens import tokenizing_key
 from warehouse.database import Database
 from warehouse.errors import UserError
@@ -60,8 +61,13 @@ def read_terms(database: Database, model_id: int) -> pl.DataFrame:
     return terms.sort("term_id").select("family", "term", "documents", "idf")
 
 
-def load_model(database: Database, model_id: int) -> Model:
-    return read_packed(database, model_id).unpack(f"Model {model_id}")
+def present_packed(database: Database, model_id: int, as_of: int | None = None) -> Packed:
+    """With the names and thresholds that hold now, or held at some run."""
+    return read_packed(database, model_id).with_card(present_card(database, model_id, as_of))
+
+
+def load_model(database: Database, model_id: int, as_of: int | None = None) -> Model:
+    return present_packed(database, model_id, as_of).unpack(f"Model {model_id}")
 
 
 def record_evaluations(

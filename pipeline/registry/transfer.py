@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.labels.present_names import restate_own
 from pipeline.load.expectation import remembered_columns
 from pipeline.registry.archive import Archive, read_archive, write_archive
 from pipeline.registry.promotion import try_promotion
-from pipeline.registry.stored import read_packed, record_evaluations, save_model
+from pipeline.registry.stored import present_packed, record_evaluations, save_model
 from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, label_separator, production_model, task_names
 from warehouse.database import Database
@@ -43,7 +44,7 @@ def stored_archive(store: Store, task: str, model_id: int | None) -> Archive:
 def _archive_of(database: Database, task: str, model_id: int) -> Archive:
     remembered = remembered_columns(database, task)
     columns = remembered.get("score") or remembered.get("load")
-    return Archive(read_packed(database, model_id), columns.text if columns else [])
+    return Archive(present_packed(database, model_id), columns.text if columns else [])
 
 
 def import_model(store: Store, task: str, path: Path) -> Moved:
@@ -63,6 +64,7 @@ def import_model(store: Store, task: str, path: Path) -> Moved:
         test = labelled.filter(split="test")
         answers = model.answer_all(test["text"]).with_columns(test["doc_key"])
         record_evaluations(run, model_id, model, answers, "test")
+        restate_own(run, task)
         if first := production_model(run.store, task) is None:
             try_promotion(run, task, model_id)
         run.counts["models"] = 1

@@ -69,18 +69,15 @@ def explain_text(model: Model, model_id: int | None, text: str) -> Explanation:
     answer = model.decide(scores, pl.Series(model.classifier.has_evidence(texts))).row(
         0, named=True
     )
-    given = model.decision.labels.indicator(
+    given = model.decision.classes.indicator(
         pl.Series([answer["predicted"]], dtype=pl.String)
     ).indices
-    chances = {"label": model.card.labels, "probability": model.decision.probabilities(scores)[0]}
+    chances = {"label": model.classes, "probability": model.decision.probabilities(scores)[0]}
     others = pl.DataFrame(chances).filter(
         ~pl.int_range(pl.len()).is_in(given.tolist()), len(given) > 0
     )
     places = TextMap(text, texts.tokens.row(0, named=True), model.card.settings)
-    reasons = [
-        _reasons(model, texts, places, label, float(scores.values[0, label]))
-        for label in map(int, given)
-    ]
+    reasons = [_reasons(model, texts, places, label, scores.values[0]) for label in map(int, given)]
     return Explanation(
         model_id=model_id,
         kind=model.card.settings.model,
@@ -94,9 +91,15 @@ def explain_text(model: Model, model_id: int | None, text: str) -> Explanation:
     )
 
 
-def _reasons(model: Model, texts: Texts, places: TextMap, label: int, score: float) -> Reasons:
-    name = model.card.labels[label]
-    if (exact := model.classifier.contributions(texts, label)) is None:
+def _reasons(
+    model: Model, texts: Texts, places: TextMap, label: int, scores: np.ndarray
+) -> Reasons:
+    """Of merged classes, the one with the best score gives the terms."""
+    name = model.classes[label]
+    outputs = [number for number, each in enumerate(model.card.labels) if each == name]
+    output = outputs[scores[outputs].argmax()]
+    score = float(scores[output])
+    if (exact := model.classifier.contributions(texts, output)) is None:
         spans = places.spans(_by_deletion(model, places, label))
         return Reasons(name, "deletion", score, None, None, spans)
     contributions, bias = exact

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from pipeline.score.alarms import Alarm, open_alarms
 from pipeline.summary import Summary
 from pipeline.tasks import require_task
 from warehouse.database import Database
@@ -26,10 +27,8 @@ class Status(Summary):
 class Drift(Summary):
     nights: pl.DataFrame
     last_night: pl.DataFrame
-
-    @property
-    def has_alarm(self) -> bool:
-        return self.last_night["alarm"].any()
+    # Those that nobody has cleared, since the model came into production.
+    alarms: list[Alarm]
 
 
 def status(store: Store, task: str | None) -> Status:
@@ -43,8 +42,10 @@ def status(store: Store, task: str | None) -> Status:
 
 
 def models(store: Store, task: str | None) -> pl.DataFrame:
+    from pipeline.report.model_list import list_models
+
     with _opened(store, task) as database:
-        return database.frame(statement("reports/models"), task=task)
+        return list_models(database, task)
 
 
 def drift(store: Store, task: str | None, nights: int) -> Drift:
@@ -52,6 +53,7 @@ def drift(store: Store, task: str | None, nights: int) -> Drift:
         return Drift(
             database.frame(statement("reports/nights"), task=task, most=nights),
             database.frame(statement("reports/last_night"), task=task),
+            open_alarms(database, task),
         )
 
 

@@ -119,11 +119,12 @@ def _important_terms(model: Model) -> dict[str | None, list[tuple[str, float]]]:
     documents = terms["documents"].to_numpy()
     readable = terms["family"].is_in(["characters", "words"]).to_numpy()
     readable = readable & (documents >= min(3, documents.max()))
-    names: list[str | None] = [None] if importance.shape[1] == 1 else [*model.card.labels]
+    names: list[str | None] = [None] if importance.shape[1] == 1 else [*model.classes]
     count = _TERMS_IN_ALL if len(names) == 1 else _TERMS_A_CLASS
     tops = {}
-    for name, column in zip(names, importance.T, strict=True):
-        column = column * readable
+    outputs = np.array(model.card.labels, object)
+    for name in names:
+        column = importance[:, outputs == name if name else [0]].max(axis=1) * readable
         best = [int(i) for i in np.argsort(-column, kind="stable")[:count] if column[i] > 0]
         tops[name] = [(terms["term"][i], float(column[i] / column[best[0]])) for i in best]
     return tops
@@ -170,10 +171,12 @@ def _learning_curve(models: pl.DataFrame) -> Chart | None:
 
 
 def _night_charts(nights: pl.DataFrame) -> list[Chart]:
+    nights = nights.with_row_index("night", 1)
+
     def lines(*columns: str) -> list[Line]:
         known = {column: nights.drop_nulls(column) for column in columns}
         return [
-            Line(c.replace("_", " "), rows["run_id"], rows[c])
+            Line(c.replace("_", " "), rows["night"], rows[c])
             for c, rows in known.items()
             if len(rows)
         ]
@@ -181,4 +184,4 @@ def _night_charts(nights: pl.DataFrame) -> list[Chart]:
     if len(nights) < 2:
         return []
     shares = lines("confidence", "accuracy", "unknown_terms", "label_mix")
-    return [Chart("Volume", "run", lines("volume")), Chart("Measures", "run", shares, "y")]
+    return [Chart("Volume", "night", lines("volume")), Chart("Measures", "night", shares, "y")]

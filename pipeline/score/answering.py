@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from datetime import date
 from typing import NamedTuple
 
 import polars as pl
@@ -28,6 +29,12 @@ class Engine(NamedTuple):
     batch_bytes: int
 
 
+class _Batch(NamedTuple):
+    keys: pl.Series
+    answered: Answered
+    days: dict[date | None, Profile]
+
+
 class Answerer:
     def __init__(
         self, run: Run, task: str, engine: Engine, model_id: int, top: int, tokenizing: str | None
@@ -35,7 +42,8 @@ class Answerer:
         """With `tokenizing`, the texts' tokens are stored under that key."""
         self.run, self.task, self.engine, self.model_id = run, task, engine, model_id
         self.top, self.tokenizing = top, tokenizing
-        self.profile = Profile()
+        # Of all that it has answered, by the documents' own days.
+        self.days: dict[date | None, Profile] = {}
 
     def answer(
         self, documents: pl.DataFrame, bookkeeping: Callable[[pl.DataFrame], None] | None = None
@@ -46,9 +54,10 @@ class Answerer:
         """
         chunk: list[pl.DataFrame] = []
         due = time.monotonic() + CHUNK_SECONDS
-        for keys, answered in self._answered(documents):
+        for keys, answered, days in self._answered(documents):
             chunk.append(answered.answers.with_columns(keys))
-            self.profile += answered.profile
+            for day, profile in days.items():
+                self.days[day] = self.days.get(day, Profile()) + profile
             self._keep_top(keys, answered)
             if self.tokenizing and answered.tokens is not None:
                 add_missing_tokens(self.run, answered.tokens.with_columns(keys), self.tokenizing)
@@ -60,20 +69,20 @@ class Answerer:
 
     def rank(self, documents: pl.DataFrame) -> None:
         """Keep the likeliest classes of documents that the model has answered before."""
-        for keys, answered in self._answered(documents):
+        for keys, answered, _ in self._answered(documents):
             self._keep_top(keys, answered)
 
-    def _answered(self, documents: pl.DataFrame) -> Iterator[tuple[pl.Series, Answered]]:
+    def _answered(self, documents: pl.DataFrame) -> Iterator[_Batch]:
         documents, engine = documents.sort("doc_key"), self.engine
         fair_share = int(documents["text_bytes"].cast(pl.Int64).sum()) // (2 * engine.threads)
         size = min(engine.batch_bytes, max(fair_share, _LEAST_BATCH_BYTES))
         batches = [documents[part] for part in slices(documents["text_bytes"], size)]
         with progress(f"Scoring {self.task}", len(documents)) as advance:
-            for keys, answered in in_parallel(self._batch, batches, engine.threads):
-                yield keys, answered
-                advance(len(keys))
+            for batch in in_parallel(self._batch, batches, engine.threads):
+                yield batch
+                advance(len(batch.keys))
 
-    def _batch(self, batch: pl.DataFrame) -> tuple[pl.Series, Answered]:
+    def _batch(self, batch: pl.DataFrame) -> _Batch:
         first, last = batch["doc_key"][0], batch["doc_key"][-1]
         span = {"first": first, "last": last, "unbroken": last - first + 1 == len(batch)}
         with self.run.store.cursor() as cursor:
@@ -81,7 +90,9 @@ class Answerer:
                 statement("scoring/texts"), wanted=batch.select("doc_key"), **span
             )
         wanted = Wanted(self.top, tokens=bool(self.tokenizing))
-        return documents["doc_key"], self.engine.answer(documents["text"], wanted)
+        answered = self.engine.answer(documents["text"], wanted)
+        days = Profile.by_day(answered.answers.hstack([*answered.counts, documents["day"]]))
+        return _Batch(documents["doc_key"], answered, days)
 
     def _keep_top(self, keys: pl.Series, answered: Answered) -> None:
         if answered.top is not None:
@@ -89,7 +100,7 @@ class Answerer:
             stored = self.run.store.frame(
                 statement("scoring/stored_scores"), wanted=keys.to_frame(), top=self.top
             ).filter(model_id=self.model_id)
-            missing = top.join(stored, on=["doc_key", "rank"], how="anti", maintain_order="left")
+            missing = top.join(stored, on=["doc_key", "label"], how="anti", maintain_order="left")
             self.run.append("answer_scores", missing, model_id=self.model_id)
 
     def _commit(

@@ -13,13 +13,11 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from pipeline.extras import import_extra
 from pipeline.models.model import Answered, Model, Wanted
 from pipeline.models.packing import Packed
-from pipeline.models.profile import Profile
 from pipeline.score.answering import Engine
 from warehouse.errors import UserError
 
@@ -53,8 +51,7 @@ def cluster_engine(address: str, packed: Packed, batch_bytes: int) -> Iterator[E
         )
         while True:
             try:
-                answers, profile, top, tokens = future.result(timeout=5)
-                return Answered(answers, Profile(**profile), top, tokens)
+                return Answered(*future.result(timeout=5))
             except TimeoutError:
                 require_workers()
             except (distributed.KilledWorker, CancelledError, ImportError, AttributeError) as error:
@@ -82,5 +79,4 @@ def answer_batch(
             _loaded.clear()
             _loaded[checksum] = Packed(**packed).unpack("On a worker, the model")
         model = _loaded[checksum]
-    answered = model.answer(texts, Wanted(*wanted))
-    return answered.answers, msgspec.structs.asdict(answered.profile), answered.top, answered.tokens
+    return tuple(model.answer(texts, Wanted(*wanted)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from traceback import format_exc
 from typing import TYPE_CHECKING
@@ -13,10 +14,11 @@ from pipeline.models.model import Model
 from pipeline.models.packing import Packed
 from pipeline.models.profile import Profile
 from pipeline.output import refuse_bad_output, write_file
-from pipeline.registry.stored import read_packed
+from pipeline.registry.stored import present_packed
 from pipeline.score import selection
+from pipeline.score.alarms import Alarm, open_alarms, what_to_do
 from pipeline.score.answering import Answerer, Engine
-from pipeline.score.monitoring import Measure, record_night
+from pipeline.score.nights import judge_accuracy, record_nights
 from pipeline.score.request import ScoreRequest
 from pipeline.score.results import Results
 from pipeline.summary import Summary
@@ -44,7 +46,8 @@ class Scored(Summary):
     no_evidence: int = 0
     # The rows of the output file.
     written: int | None = None
-    alarms: list[Measure] = field(default_factory=list)
+    # Those that this run raised.
+    alarms: list[Alarm] = field(default_factory=list)
     # Why a file, or the whole task, was not scored.
     failures: list[str] = field(default_factory=list)
     # Each gate that tripped, although the work was done.
@@ -86,7 +89,7 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
         model_id = chosen_model(run.store, task, request.shadow_model)
         if request.run is not None:
             require_run(run.store, task, request.run)
-        packed = read_packed(run.store, model_id)
+        packed = present_packed(run.store, model_id)
         model = packed.unpack(f"Model {model_id}")
         result = Scored(task, run.run_id, model_id, failures=run.failures)
         files: list[RowKeys] = []
@@ -98,16 +101,20 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
             role = "production" if request.shadow_model is None else "shadow"
             about = {"model_id": model_id, "role": role, "stage": model.stages[0]}
             run.add("scorings", task=task, scored_at=now(), **about)
-            top = min(request.top, len(model.card.labels))
+            top = min(request.top, len(model.classes))
             tokenizing = tokenizing_key(model.card.settings) if request.keep_tokens else None
             answerer = Answerer(run, task, engine, model_id, top, tokenizing)
             tonight = _answer(answerer, files, request)
-        if tonight.documents:
-            result.alarms = record_night(run, task, model_id, model.card.holdout, tonight)
-        profile = answerer.profile
+        if tonight:
+            record_nights(run, task, model_id, model.card.holdout, tonight)
+        if run.store.value(statement("drift/has_labels"), run_id=run.run_id, task=task):
+            judge_accuracy(run, task)
+        alarms = open_alarms(run.store, task)
+        result.alarms = [alarm for alarm in alarms if alarm.judged_by == run.run_id]
+        profile = sum(answerer.days.values(), Profile())
         result.scored, result.review = profile.documents, profile.review
         result.no_evidence = profile.no_evidence
-        result.gates = list(_tripped_gates(result, request))
+        result.gates = list(_tripped_gates(result, request, alarms))
         run.counts.update(
             {"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence}
         )
@@ -128,8 +135,10 @@ def _engine(model: Model, packed: Packed, cluster: str | None) -> Iterator[Engin
             yield engine
 
 
-def _answer(answerer: Answerer, files: list["RowKeys"], request: ScoreRequest) -> Profile:
-    """Returns the profile of the night's traffic: the pending documents, and no others."""
+def _answer(
+    answerer: Answerer, files: list["RowKeys"], request: ScoreRequest
+) -> dict[date | None, Profile]:
+    """Returns the profiles of the traffic's days: the pending documents, and no others."""
     run, task, model_id = answerer.run, answerer.task, answerer.model_id
     store = run.store
 
@@ -146,10 +155,11 @@ def _answer(answerer: Answerer, files: list["RowKeys"], request: ScoreRequest) -
         first = files[0].first_key if files else 1
         for page in selection.in_scope(store, task, model_id, request, first):
             answerer.answer(page.filter("due"), overrule if request.rescore else None)
-    tonight = answerer.profile if request.is_nightly else Profile()
+    tonight = dict(answerer.days) if request.is_nightly else {}
     # A file's rows may be documents that are not pending, such as those of the test split.
     earlier = [file.skipped.select("doc_key").drop_nulls() for file in files]
-    for known in filter(len, earlier):
+    missed = [store.frame(statement("scoring/new_again"), task=task)] if request.is_nightly else []
+    for known in filter(len, earlier + missed):
         unanswered = statement("scoring/unanswered")
         answerer.answer(store.frame(unanswered, wanted=known, shadow_model=request.shadow_model))
     if answerer.top:
@@ -182,7 +192,7 @@ def _give_out(
                 scored.answers = pl.concat(batches())
 
 
-def _tripped_gates(result: Scored, request: ScoreRequest) -> Iterator[str]:
+def _tripped_gates(result: Scored, request: ScoreRequest, alarms: list[Alarm]) -> Iterator[str]:
     if (rejected := sum(file.rejected for file in result.files)) > request.max_rejects:
         yield (
             f"{result.task}: {counted(rejected, 'row')} rejected; see the view rejects. "
@@ -193,5 +203,5 @@ def _tripped_gates(result: Scored, request: ScoreRequest) -> Iterator[str]:
             f"{result.task}: {counted(result.scored, 'new text')}, "
             f"fewer than {option('min_rows', request.min_rows)}."
         )
-    if result.alarms and request.fail_on_drift:
-        yield f"{result.task}: the texts have drifted."
+    if alarms and request.fail_on_drift:
+        yield what_to_do(alarms)

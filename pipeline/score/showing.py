@@ -8,7 +8,7 @@ from pipeline.score.layout import with_top
 
 def shown_answers(model: Model, texts: pl.Series, top: int) -> pl.DataFrame:
     """predicted, confidence, status and the likeliest classes."""
-    top = min(top, len(model.card.labels))
+    top = min(top, len(model.classes))
     figures = pl.col(pl.Float32).cast(pl.Float64).round(6, mode="half_away_from_zero")
 
     def show(batch: pl.Series) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from pipeline.labels.present_names import restate_own
 from pipeline.settings import TextSettings
 from pipeline.summary import Summary
 from pipeline.text.cleaning import clean
@@ -43,6 +44,7 @@ def check(store: Store, task: str) -> Checked:
         save_tokens(run, corpus, corpus.settings(_JUDGE))
         run.add("checks", task=task)
         run.append("suspects", suspects)
+        restate_own(run, task)
         run.counts.update(issues)
         sizes = corpus.labels.lists(corpus.rows["label"]).explode().alias("label")
         return Checked(

@@ -6,6 +6,7 @@ from os import PathLike
 import polars as pl
 
 from pipeline.models.kinds import KINDS, kind_named
+from pipeline.models.labels import Labels
 from pipeline.summary import Summary
 from pipeline.train.corpus import Corpus
 from pipeline.train.learning import Learnt, learn
@@ -88,7 +89,8 @@ def _rank(corpus: Corpus, models: list[Learnt]) -> list[Ranked]:
             "There are too few training rows to hold any out, so nothing can be compared."
         )
     truth = answers[0].join(corpus.rows, on="doc_key", maintain_order="left")["label"]
-    figures = resample(truth, [each["predicted"] for each in answers], corpus.labels.separator)
+    classes = Labels(tuple(corpus.classes["label"].sort()), corpus.labels.separator)
+    figures = resample(truth, [each["predicted"] for each in answers], classes)
     order = sorted(range(len(models)), key=lambda index: -figures[index].macro_f1[0])
     ranked: list[Ranked] = []
     for index, (learnt, own) in enumerate(zip(models, figures, strict=True)):

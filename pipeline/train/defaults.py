@@ -40,8 +40,8 @@ def fill_in(settings: Settings, shape: Shape) -> Settings:
         "min_documents": 2 if shape.unlabelled >= _SMALL_CORPUS else None,
         "max_terms": min(500_000, _MOST_WEIGHTS // shape.classes),
         "select_terms": max(10_000, 5 * shape.rows) if sifted else 0,
-        # Damping repeats takes a slower query, and gains something only where there are many.
-        "weighting": "sublinear" if long else "additive",
+        # Counting each term takes a slower query, and gains something only where repeats are many.
+        "weighting": "sublinear" if long else "damped",
         "folds": 5 if shape.measuring < _SMALL_CORPUS and can_afford_folds(settings) else None,
     }
     left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}

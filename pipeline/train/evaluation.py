@@ -21,11 +21,9 @@ _HOLDOUT_ONE_IN = 5
 
 @dataclass(frozen=True)
 class HeldOut:
-    # The rows that were held out, each with its `fold` and `has_evidence`, and their scores.
+    # The rows that were held out, each with its fold, has_evidence and counts of n-grams.
     rows: pl.DataFrame
     scores: Scores
-    ngrams: int
-    known_ngrams: int
     # The model that scored the last fold, and the rows that it learnt from.
     model: Model
     learnt: Examples
@@ -58,19 +56,18 @@ def hold_out(examples: Examples) -> HeldOut | None:
     numbers = sorted(set(np.unique(folds[measures]).tolist()) - {NO_FOLD})
     if not numbers:
         return None
-    rows, scores, ngrams, known_ngrams = [], [], 0, 0
+    rows, scores = [], []
     with progress(f"Measuring {examples.settings.model}", len(numbers)) as advance:
         for fold in numbers:
             learnt, held = examples.where(folds != fold), examples.where((folds == fold) & measures)
-            model, evidence = fit(replace(learnt, held_out=held)), []
+            model, facts = fit(replace(learnt, held_out=held)), []
             for texts in held.batches(model.batch_bytes):
                 scores.append(model.classifier.scores(texts))
-                evidence.append(model.classifier.has_evidence(texts))
-                found, known = model.classifier.ngram_counts(texts)
-                ngrams, known_ngrams = ngrams + found, known_ngrams + known
-            rows.append(held.rows.with_columns(fold=fold, has_evidence=np.concatenate(evidence)))
+                counts = model.classifier.ngram_counts(texts)
+                facts.append(counts.with_columns(has_evidence=model.classifier.has_evidence(texts)))
+            rows.append(held.rows.with_columns(*pl.concat(facts), fold=fold))
             advance(1)
     values = np.vstack([part.values for part in scores])
     stages = [part.stages for part in scores if part.stages is not None]
     joined = Scores(values, np.concatenate(stages) if stages else None)
-    return HeldOut(pl.concat(rows), joined, ngrams, known_ngrams, model, learnt)
+    return HeldOut(pl.concat(rows), joined, model, learnt)

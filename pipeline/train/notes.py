@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pipeline.models.decisions.decision import UNREACHABLE
 from pipeline.models.model import Model
-from pipeline.train.calibration import UNREACHABLE
 from pipeline.train.corpus import Corpus
 from pipeline.train.evaluation import HeldOut
 from pipeline.train.recipes import Recipe
@@ -43,9 +43,11 @@ def notes_on(model: Model, corpus: Corpus, recipe: Recipe, held: HeldOut | None)
 def _on_measuring(model: Model, corpus: Corpus, held: HeldOut | None) -> Iterator[str]:
     card = model.card
     if held is None:
+        reviewed = card.calibration.threshold == UNREACHABLE
         yield (
-            "It could not be measured, as there are too few rows to hold any out, so all its "
-            f"answers go to review. Label more texts, with {command('review')} or in a file."
+            "It could not be measured, as there are too few rows to hold any out, so "
+            + ("all its answers go to review" if reviewed else "its confidences say little")
+            + f". Label more texts, with {command('review')} or in a file."
         )
         return
     # Where `review` chose most rows, the random ones cannot be expected to cover every class.
@@ -55,7 +57,12 @@ def _on_measuring(model: Model, corpus: Corpus, held: HeldOut | None) -> Iterato
     at_best = wilson_bound(np.array(card.holdout_accuracy), np.array(len(held.rows)), 1.96)
     if model.decision.merit == "accuracy" and at_best < 0.5:
         yield f"Most of its held-out answers are wrong. It needs more texts, or {command('check')}."
-    if card.calibration.threshold == UNREACHABLE:
+    own = card.calibration.class_thresholds
+    if unknown := sorted(own.keys() - set(card.labels)):
+        yield f"Thresholds are set for classes that it does not have: {_some(unknown)}."
+    if unmet := [name for name in card.labels if own.get(name) == UNREACHABLE]:
+        yield f"Always sent to review, as their precision cannot be shown: {_some(unmet)}."
+    if card.calibration.threshold == UNREACHABLE and card.settings.precision:
         yield (
             f"Precision {card.settings.precision} cannot be reached, or shown on so few "
             "held-out rows, so every answer goes to review. Ask for less, or label more texts."

@@ -25,6 +25,8 @@ RECIPES = {
     path.stem: path for path in sorted((Path(__file__).parents[1] / "recipes").glob("*.toml"))
 }
 _SHARED = [name for name in Settings.__struct_fields__ if name != "options"]
+# Two ways of saying one thing, so either takes the place of the other.
+_RIVALS = {"precision", "threshold"}
 _WORD_LISTS = {"stop_words": word_lists.stop_words, "user_dictionary": word_lists.user_words}
 
 
@@ -56,8 +58,7 @@ class Recipe:
         """Its values as a model has resolved them, so that they rest on no file or revision that
         may change. Those that only ask for the default are left out.
         """
-        resolved = json.loads(msgspec.json.encode(settings))
-        resolved |= resolved["options"]
+        resolved = as_values(settings)
         return {k: resolved[k] for k, v in self.values.items() if v not in (None, "auto", "linear")}
 
     def settings(self) -> Settings:
@@ -75,6 +76,11 @@ class Recipe:
             require(*needed)
         lists = {name: read(getattr(settings, name)) for name, read in _WORD_LISTS.items()}
         return msgspec.structs.replace(settings, **lists)
+
+
+def as_values(settings: Settings) -> Values:
+    values = json.loads(msgspec.json.encode(settings))
+    return dict(values.pop("options") | values)
 
 
 def combinations(grid: dict[str, list[Any]]) -> list[Values]:
@@ -102,6 +108,8 @@ def build_recipe(
     earlier: Values | None = None,
 ) -> Recipe:
     """Later wins: the recipe or else the earlier choices, the kind, and the single settings."""
+    if values.keys() & _RIVALS:
+        earlier = {key: value for key, value in (earlier or {}).items() if key not in _RIVALS}
     recipe = _read(os.fspath(name)) if name else Recipe(earlier or {})
     given = {
         key: os.fspath(v) if isinstance(v, os.PathLike) else plain(v) for key, v in values.items()
@@ -172,6 +180,8 @@ def _refuse_contradictions(settings: Settings) -> None:
         raise UserError(
             f'There is no tokenizer "{settings.tokenizer}". There are: {", ".join(names)}.'
         )
+    if settings.precision and settings.threshold is not None:
+        raise UserError("Give the setting precision or threshold, not both.")
     if settings.tokenizer == "korean":
         require("mecab_ko", "korean")
     if (settings.shortest_ngram or 1) > (settings.ngrams or 2):

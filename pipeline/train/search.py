@@ -64,8 +64,9 @@ def _judge(trial: Trial, best: Trial, *, cautious: bool) -> tuple[dict[str, obje
     only for a gain of more than its standard error, since the best of many close trials is luck.
     """
     decision = trial.held.model.decision
-    separator = decision.labels.separator
-    own, other = resample(trial.held.rows["label"], [trial.predicted, best.predicted], separator)
+    own, other = resample(
+        trial.held.rows["label"], [trial.predicted, best.predicted], decision.labels
+    )
     gain = getattr(own, decision.merit) - getattr(other, decision.merit)
     figures = {
         "trial": trial.number,

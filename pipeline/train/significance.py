@@ -38,7 +38,7 @@ class Resampled:
         return Estimate.of(self.macro_f1 - other.macro_f1)
 
 
-def resample(truth: pl.Series, answers: list[pl.Series], separator: str | None) -> list[Resampled]:
+def resample(truth: pl.Series, answers: list[pl.Series], classes: Labels) -> list[Resampled]:
     """Measure several models' answers to the same rows, all on the same resamples."""
     # Rows that are alike in every column are drawn as one, which makes the rows' number no matter.
     columns = [column.alias(str(index)) for index, column in enumerate([truth, *answers])]
@@ -47,17 +47,19 @@ def resample(truth: pl.Series, answers: list[pl.Series], separator: str | None) 
     # The Bayesian bootstrap weighs rows instead of dropping them, so no rare class ever vanishes.
     drawn = np.random.default_rng(0).dirichlet(counts, _RESAMPLES) * len(truth)
     weights = np.vstack([counts, drawn]).astype(float)
-    labels = Labels.found_in(pl.concat(columns), separator)
-    true = labels.indicator(kinds["0"])
+    return [measure(kinds["0"], kinds[each.name], weights, classes) for each in columns[1:]]
 
-    def measure(predicted: pl.Series) -> Resampled:
-        given: Any = labels.indicator(predicted)
-        hits, mentions = weights @ true.multiply(given), weights @ (true + given)
-        f1 = 2 * hits / np.maximum(mentions, 1e-300)
-        right = (predicted == kinds["0"]).fill_null(False).to_numpy()
-        return Resampled(weights @ right / len(truth), f1.sum(axis=1) / (mentions > 0).sum(axis=1))
 
-    return [measure(kinds[str(index)]) for index in range(1, len(columns))]
+def measure(
+    truth: pl.Series, predicted: pl.Series, weights: NDArray[Any], classes: Labels
+) -> Resampled:
+    """For each row of weights. Macro-F1 is over those of the classes that are true or predicted."""
+    true, given = classes.indicator(truth), classes.indicator(predicted)
+    hits, mentions = weights @ true.multiply(given), weights @ (true + given)
+    f1 = 2 * hits / np.maximum(mentions, 1e-300)
+    right = (predicted == truth).fill_null(False).to_numpy()
+    accuracy = weights @ right / weights.sum(axis=1)
+    return Resampled(accuracy, f1.sum(axis=1) / (mentions > 0).sum(axis=1))
 
 
 def wilson_bound(share: NDArray[Any], count: NDArray[Any], deviations: float) -> NDArray[Any]:

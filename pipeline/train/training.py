@@ -1,11 +1,10 @@
 """`train`: learns a model from a task's documents, and stores it with its figures."""
 
-import json
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import polars as pl
 
+from pipeline.labels.present_names import restate_own
 from pipeline.registry.promotion import Promotion, try_promotion
 from pipeline.registry.stored import record_evaluations, save_model
 from pipeline.summary import Summary
@@ -15,7 +14,6 @@ from pipeline.train.learning import Learnt, learn
 from pipeline.train.recipes import Recipe
 from pipeline.train.significance import with_intervals
 from pipeline.train.snapshot import on_corpus, save_tokens, save_vectors
-from warehouse.reading import published
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
@@ -41,15 +39,6 @@ class Trained(Summary):
     trials: pl.DataFrame | None
     notes: list[str]
     promotion: Promotion | None = None
-
-
-def production_choices(store: Store, task: str) -> dict[str, Any]:
-    """The settings that someone chose for the task's production model."""
-    if not store.folder.store.exists():
-        return {}
-    with published(store) as database:
-        choices = database.value(statement("registry/production_choices"), task=task)
-    return dict(json.loads(choices or "{}"))
 
 
 def train(store: Store, task: str, recipe: Recipe, *, promote: bool = False) -> Trained:
@@ -79,6 +68,7 @@ def save_learnt(run: Run, task: str, corpus: Corpus, learnt: Learnt) -> int:
     )
     if learnt.trials is not None:
         run.append("search_trials", learnt.trials, model_id=model_id, task=task)
+    restate_own(run, task)  # A class may have been renamed while it was learning.
     run.counts.update({"models": 1, "training_rows": len(learnt.rows), "test_rows": len(test)})
     return model_id
 

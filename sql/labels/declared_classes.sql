@@ -1,6 +1,5 @@
--- One row per class that was declared, with its latest description.
-select label, arg_max(description, run_id) as description
-from record.declared_classes
+-- One row per class that was declared.
+select class as label, description
+from internal.declared
 where task = $task
-group by label
 order by label

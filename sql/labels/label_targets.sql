@@ -4,7 +4,8 @@ with named as (
         if($by_key, review_key(doc_key, text_hash, labelled_by), doc_id) as key,
         doc_key,
         label as old_label,
-        origin is null or origin in ('load', 'copy') as needs_record,
+        origin is null or origin in ('load', 'copy') or is_retired as needs_record,
+        is_retired,
         doc_key in (select doc_key from record.superseded) as stale
     from internal.versions
     where task = $task and (
@@ -20,7 +21,8 @@ select
     label,
     old_label,
     needs_record,
-    given.origin,
+    -- No model chose the texts of a retired class, so they stay fit to measure by.
+    if(is_retired and given.origin = 'review', 'retired', given.origin) as origin,
     case
         when doc_key is null then 'names no document of this task, or one that was labelled since'
         when stale then 'is stale: its document has changed since'

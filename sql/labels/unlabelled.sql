@@ -2,9 +2,7 @@
 -- The order is that of a hash, so any first rows are a fair sample.
 with latest as (
     select doc_key, text_hash, text_bytes, run_id
-    from record.document_versions
-    anti join record.later_labels using (doc_key)
-    anti join record.superseded using (doc_key)
+    from internal.documents
     join (select run_id, started_at from record.run_starts) using (run_id)
     where task = $task and label is null and split <> 'test' and text_bytes > 0
         and ($since is null or coalesce(created_at, started_at) >= $since::timestamptz)

@@ -3,7 +3,7 @@ with files as (
     select source_id, first_key, last_key - first_key + 1 as length, loaded, parse_filename(path) as name
     from record.sources
     where task = $task
-        and split = $split
+        and split in ($split, 'new')
         and not has_ids
         and (loaded > 0 or source_id in (select source_id from record.known_rows))
 ),

@@ -1,19 +1,25 @@
 -- One row per class that was declared, or that a training or test file, a correction or a model names.
 with mentions as (
-    select unnest(labels) as label
+    select run_id, unnest(labels) as label
     from record.sources
     where task = $task and split <> 'new'
     union all
-    select unnest(label_list(label, $separator::varchar))
-    from (select distinct label from record.later_labels where task = $task and origin <> 'load')
+    select distinct given_by, label from record.later_labels where task = $task and origin not in ('load', 'undo')
     union all
-    select label from record.declared_classes where task = $task
+    select run_id, label from record.declared_classes where task = $task
     union all
-    select unnest(card ->> '$.labels[*]')
+    select run_id, unnest(card ->> '$.labels[*]')
     from record.model_cards
     where task = $task
+),
+
+present as (
+    select unnest(label_list(present_label(label, stored, as_label), $separator::varchar)) as label
+    from mentions
+    left join internal.present_names on stored_by = run_id and stored = label
 )
 
 select distinct label
-from mentions
+from present
+where label is not null
 order by label

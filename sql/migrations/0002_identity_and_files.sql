@@ -66,7 +66,27 @@ where rejects.source_id = sources.source_id and not has_ids and member is null;
 
 -- Labels ----------------------------------------------------------------------------------------
 
--- In later_labels, origin may now also be random or copy.
+-- In later_labels, origin may now also be random, copy, retired or undo. Rows of the last are only
+-- for the history. `given_by` is the run that first gave the label, to this version or an earlier
+-- one, and `split` is where it moves a new document.
+alter table record.later_labels add column given_by integer;
+alter table record.later_labels add column split varchar;
+
+update record.later_labels set given_by = run_id, split = if(origin = 'load', null, 'train');
+
+create table record.undone_runs (run_id integer, undone_run_id integer);
+
+-- action is rename, merge, retire, or restore for a retired name that is in use again.
+create table record.class_changes (
+    run_id integer, task varchar, action varchar, label varchar, new_label varchar
+);
+
+-- What a label, or a set of labels, that some run stored has come to mean: as a document's label, and
+-- as an answer. It follows from the two tables above, and spares the views from working that out.
+create table record.present_names (
+    run_id integer, task varchar, stored_by integer, stored varchar,
+    as_label varchar, as_answer varchar, is_retired boolean
+);
 
 create table record.declared_classes (
     run_id integer, task varchar, label varchar, description varchar
@@ -117,12 +137,79 @@ create table record.document_vectors (
     run_id integer, doc_key bigint, encoder varchar, vector float[]
 );
 
+-- action may now also be threshold, and such a row has the new `thresholds`. Each row names the run
+-- whose thresholds hold from then on, or null for those that the model came with.
+alter table record.production_changes add column thresholds json;
+alter table record.production_changes add column thresholds_run_id integer;
+
 -- Answers ---------------------------------------------------------------------------------------
 
 -- The likeliest classes behind a model's answer, where --top asked for them.
 create table record.answer_scores (
     run_id integer, model_id integer, doc_key bigint, rank smallint, label varchar, probability float
 );
+
+-- Nights ----------------------------------------------------------------------------------------
+
+-- A run has a night for each day that its documents are dated. A day that comes again gets a new
+-- night, whose profile includes the earlier one's.
+alter table record.nights add column night_id integer;
+alter table record.nights add column day date;
+
+update record.nights set night_id = run_id;
+
+alter table record.accepted_nights rename column night_run_id to night_id;
+
+-- A night can be judged again, by a later run. If it is normal, `anchor_id` is the accepted night that
+-- it is like, or 0 for the hold-out. `label` is the class that a measure is about.
+alter table record.measurements add column night_id integer;
+alter table record.measurements add column anchor_id integer;
+alter table record.measurements add column label varchar;
+
+update record.measurements as own
+set
+    night_id = run_id,
+    alarm = alarm and run_id not in (select night_id from record.accepted_nights),
+    anchor_id = case when run_id not in (select run_id from record.measurements where alarm) then (
+        select coalesce(max(night_id), 0) from record.accepted_nights where night_id < own.run_id
+    ) end;
+
+-- Format 1 worked the accuracy out in a view, by this rule.
+insert into record.measurements by name
+with judged as (
+    select
+        answers.run_id,
+        model_id,
+        count(*) as documents,
+        avg((coalesce(later.label, versions.label) is not distinct from predicted)::integer) as value
+    from record.answers as answers
+    join record.nights using (run_id)
+    join record.document_versions as versions using (doc_key)
+    left join (
+        select doc_key, arg_max(label, run_id) as label, arg_max(origin, run_id) as origin
+        from record.later_labels
+        group by doc_key
+    ) as later using (doc_key)
+    anti join record.learnt_rows using (model_id, doc_key)
+    where coalesce(later.label, versions.label) is not null and origin is distinct from 'review'
+    group by all
+),
+
+levels as (
+    select
+        judged.*,
+        (card ->> '$.holdout_accuracy')::double as usual,
+        usual - value > greatest(0.1, 4 * sqrt((usual * (1 - usual) + 0.05) / documents)) as is_low,
+        judged.run_id in (select night_id from record.accepted_nights) as is_accepted
+    from judged
+    join record.model_cards using (model_id)
+)
+
+select
+    run_id, run_id as night_id, 'accuracy' as measure, value,
+    if(is_low and is_accepted, value, usual) as baseline,
+    coalesce(is_low and not is_accepted, false) as alarm
+from levels;
 
 -- Deleting --------------------------------------------------------------------------------------
 

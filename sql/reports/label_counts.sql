@@ -1,7 +1,7 @@
 -- One row per class, with the number of texts that a model learnt it from.
 with taught as (
     select unnest(label_list(label, $separator::varchar)) as label
-    from record.learnt_rows
+    from training_rows
     where model_id = $model_id
 )
 

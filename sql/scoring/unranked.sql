@@ -6,5 +6,5 @@ where doc_key in (
     from internal.answers
     where model_id = $model_id and status <> 'no_evidence' and doc_key in (from wanted)
     except
-    select doc_key from record.answer_scores where model_id = $model_id and rank = $top
+    select doc_key from internal.answer_scores where model_id = $model_id and rank = $top
 )

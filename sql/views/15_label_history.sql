@@ -1,4 +1,4 @@
--- One row per label that a document was ever given.
+-- One row per label that a document was ever given, under the name that its class had then.
 with given as (
     select doc_key, label, 'load' as origin, run_id
     from record.document_versions
@@ -11,8 +11,8 @@ with given as (
 select
     versions.task,
     doc_id,
-    given.label,  -- The label as it was given then.
-    origin,  -- load, label, or from a sheet: review, random, or copy for a text's other copies.
+    given.label,  -- The label as it was given then. Null where an undo left none.
+    origin,  -- load, label, undo, or from a sheet: review, random, retired, or copy for a text's copies.
     "user",  -- The account that gave it.
     started_at as labelled_at,  -- When it was given.
     given.run_id,

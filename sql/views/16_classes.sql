@@ -11,24 +11,21 @@ with counted as (
     group by task, label
 ),
 
-declared as (
-    select task, label, arg_max(description, run_id) as description
-    from record.declared_classes
-    group by task, label
-),
-
 thresholds as (
-    select production.task, (card ->> '$.decision.threshold')::double as threshold
-    from internal.production as production
-    join record.model_cards using (model_id)
+    select task, label, threshold
+    from internal.thresholds
+    join internal.production using (model_id)
 )
 
 select
-    task,
-    label,  -- The class.
+    classes.task,
+    classes.label,  -- The class.
     description,  -- What it means, if that was declared.
     coalesce(documents, 0) as documents,  -- How many documents for training or testing have it.
-    threshold  -- In production, an answer of this class with less confidence goes to review.
-from counted
-full join declared using (task, label)
-left join thresholds using (task)
+    coalesce(own.threshold, general.threshold) as threshold  -- In production, an answer of this class with less confidence goes to review.
+from (
+    from counted
+    full join (select task, class as label, description from internal.declared) using (task, label)
+) as classes
+left join thresholds as own on own.task = classes.task and own.label = classes.label
+left join (from thresholds where label is null) as general on general.task = classes.task

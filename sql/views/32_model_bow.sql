@@ -1,20 +1,25 @@
 -- One row per model, document and known term: the bag of words, worked out from the tokens.
 with candidates as (
     select
-        task, model_id, doc_id, doc_key, family,
+        task, model_id, doc_id, doc_key, family, family as source,
         unnest(ngrams(tokens, case when family = 'words' then ' ' else '' end, 1, 3)) as ngram
     from internal.token_lists
     union all
-    select task, model_id, doc_id, doc_key, 'subwords', unnest(subwords(token, 5))
+    select task, model_id, doc_id, doc_key, 'subwords', family, unnest(subwords(token, 5))
     from model_tokens
     where family = 'words'
 ),
 
 counts as (
-    select task, model_id, doc_id, doc_key, family, term, term_id, idf, count(*) as count
+    select task, model_id, doc_id, doc_key, family, source, term, term_id, idf, count(*) as count
     from (select *, struct_extract(ngram, 'term') as term from candidates)
     join record.model_terms using (model_id, family, term)
     group by all
+),
+
+repetitions as (
+    select model_id, doc_key, family as source, len(tokens) / len(list_distinct(tokens)) as repetition
+    from internal.token_lists
 ),
 
 weights as (
@@ -22,9 +27,13 @@ weights as (
         counts.*,
         card ->> '$.settings.weighting' as weighting,
         term_frequency(weighting, count) * case when is_tf_idf(weighting) then idf else 1 end as raw,
-        -- Under the additive weighting, a repeat lengthens a text no more than a new term would.
-        case when weighting = 'additive' then raw * idf else raw * raw end as square
+        case weighting
+            when 'damped' then raw * idf * repetition
+            when 'additive' then raw * idf
+            else raw * raw
+        end as square
     from counts
+    join repetitions using (model_id, doc_key, source)
     join record.model_cards using (model_id)
 )
 

@@ -4,9 +4,9 @@ select
     doc_id,
     rank,  -- 1 for the likeliest class.
     scores.label,  -- The class.
-    round(probability::double, 6) as probability,  -- The calibrated chance that the text has it.
+    probability,  -- The calibrated chance that the text has it.
     model_id,
     doc_key
-from record.answer_scores as scores
+from internal.answer_scores as scores
 join internal.standing_answers as answers using (doc_key, model_id)
 join internal.documents using (doc_key)

@@ -6,24 +6,36 @@ with labelled as materialized (
 ),
 
 -- A reloaded file gives its rows new versions. An answer passes to those with the same text.
-heirs as (
-    select old.doc_key, new.doc_key as heir_key
-    from (from labelled where gone) as old
-    join (from labelled where not gone) as new using (task, text_hash, split)
+kin as (
+    select doc_key, gone, min(doc_key) over same_text as first_key
+    from labelled
+    semi join (from labelled where gone) using (task, text_hash, split)
+    window same_text as (partition by task, text_hash, split)
+),
+
+bequeathed as (
+    select evaluated.* exclude (doc_key), first_key
+    from record.evaluated_rows as evaluated
+    join (from kin where gone) using (doc_key)
+    qualify row_number() over (partition by model_id, first_key order by doc_key) = 1
 ),
 
 passed_on as (
-    select evaluated.* replace (heir_key as doc_key)
-    from record.evaluated_rows as evaluated
-    join heirs using (doc_key)
-    anti join record.evaluated_rows as own on own.model_id = evaluated.model_id and own.doc_key = heir_key
-    qualify row_number() over (partition by evaluated.model_id, heir_key order by evaluated.doc_key) = 1
+    select * exclude (first_key, gone)
+    from bequeathed
+    join (from kin where not gone) using (first_key)
+    anti join record.evaluated_rows using (model_id, doc_key)
 ),
 
 from_training as (
-    select * replace (round(confidence::double, 6) as confidence)
-    from (from record.evaluated_rows union all from passed_on)
+    select
+        evaluated.* replace (
+            coalesce(as_answer, predicted) as predicted, round(confidence::double, 6) as confidence
+        ),
+        scored_at
+    from (from record.evaluated_rows union all by name from passed_on) as evaluated
     join (select run_id, started_at as scored_at from record.run_starts) using (run_id)
+    left join internal.present_names on stored_by = run_id and stored = predicted
 ),
 
 -- A training row may have taught the model under another key, or in another warehouse.

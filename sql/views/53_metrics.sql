@@ -16,6 +16,15 @@ mentions as (
     from label_sets
 ),
 
+-- A model may still give such a class. That is an error, but the class has no figures of its own.
+retired as (
+    select task, label as class
+    from class_history
+    where not undone and action = 'retire'
+    except
+    select task, unnest(truths) from label_sets
+),
+
 tallies as (
     select
         task, model_id, role, class, total, exactly_right,
@@ -23,6 +32,7 @@ tallies as (
         sum(case when list_contains(answers, class) then count else 0 end) as answered,
         sum(case when class in truths and list_contains(answers, class) then count else 0 end) as hits
     from mentions
+    anti join retired using (task, class)
     group by all
 )
 

@@ -1,10 +1,19 @@
--- One row per document that a person should look at: unsure answers first, then doubtful labels.
-with candidates as (
+-- One row per document that a person should look at: first those of a retired class, then unsure
+-- answers, then doubtful labels.
+with retired as (
+    select task, doc_key
+    from internal.once_labelled
+    anti join record.superseded using (doc_key)
+    where is_retired
+),
+
+candidates as (
     select
         task, doc_key, predicted, confidence,
         case when status = 'ok' then 'low_confidence' else status end as reason,
         case status when 'review' then 1 when 'no_evidence' then 3 else 4 end + confidence as ease
     from predictions
+    anti join retired using (doc_key)
     where label is null
         and needs_review(status, confidence)
         and (status <> 'no_evidence' or trim(text) <> '')
@@ -12,6 +21,9 @@ with candidates as (
     select task, doc_key, suggested, null, issue, 3 - coalesce(doubt, 0.001)
     from label_issues
     where issue <> 'overlap'
+    union all
+    select task, doc_key, null, null, 'retired', 0
+    from retired
 ),
 
 ranked as (
@@ -27,7 +39,7 @@ select
     label,
     predicted,
     confidence,
-    reason,  -- review, likely_wrong, conflict, no_evidence or low_confidence.
+    reason,  -- retired, review, likely_wrong, conflict, no_evidence or low_confidence.
     doc_key
 from ranked
 join internal.versions using (doc_key)

@@ -1,44 +1,35 @@
--- One row per nightly scoring run and measure. Accuracy appears when true labels arrive.
-with judged as (
-    select
-        run_id,
-        count(*) as documents,
-        avg((label is not distinct from predicted)::integer) as accuracy
-    from record.answers
-    join internal.labelled using (doc_key)
-    join record.nights using (run_id)
-    anti join record.learnt_rows using (model_id, doc_key)
-    where not reviewed
-    group by run_id
+-- One row per night and measure. A night is what one run scored or, if the documents have dates,
+-- one day's. Accuracy appears when true labels arrive.
+with answered as (
+    select night_id, coalesce(as_answer, key) as class, sum(value)::bigint as count
+    from (
+        select night_id, run_id, unnest(entries(profile -> '$.labels'), recursive := true)
+        from internal.nights
+    )
+    left join internal.present_names on stored_by = run_id and stored = key
+    group by all
 ),
 
-accuracies as (
-    select
-        judged.run_id,
-        'accuracy' as measure,
-        accuracy as value,
-        (card ->> '$.holdout_accuracy')::double as baseline,
-        baseline - value > greatest(0.1, 4 * sqrt((baseline * (1 - baseline) + 0.05) / documents))
-            as alarm
-    from judged
-    join record.nights using (run_id)
-    join record.model_cards using (model_id)
+mixes as (
+    select night_id, to_json(map_from_entries(list((class, count) order by class))) as labels
+    from answered
+    group by night_id
 )
 
 select
-    nights.task,
-    run_id,
-    nights.model_id,
+    own.task,
+    own.run_id,
+    own.model_id,
     scored_at,
-    measure,  -- volume, label_mix, confidence, unknown_terms, no_evidence or accuracy.
-    value,  -- Its value in this run. For label_mix, the share of answers that moved class.
-    baseline,  -- Its value in the recent accepted nights, or else in the hold-out.
-    coalesce(alarm and not accepted, false) as alarm,  -- Whether it is large and beyond noise.
-    accepted,  -- Whether a person took the night as the new normal, which clears its alarms.
-    case when measure = 'label_mix' then profile -> '$.labels' end as labels  -- Answers a class, as JSON.
-from (from record.measurements union all by name from accuracies)
-join (
-    select *, run_id in (select night_run_id from record.accepted_nights) as accepted
-    from record.nights
-) as nights using (run_id)
+    measure,  -- volume, label_mix, class_share, confidence, unknown_terms, no_evidence or accuracy.
+    value,  -- Its value in this night. For label_mix, the share of answers that moved class.
+    baseline,  -- Its value in what the night was compared with.
+    alarm,  -- Whether it is large and beyond noise, and nobody has accepted or dismissed it.
+    night_id in (select night_id from record.accepted_nights) as accepted,  -- Whether a person took the night as normal.
+    case when measure = 'label_mix' then coalesce(labels, '{}') end as labels,  -- Answers a class, as JSON.
+    day,  -- The documents' own day, if --time gave them one.
+    coalesce(as_answer, own.label) as label  -- For class_share, the class that rose most.
+from internal.measurements as own
 join record.scorings using (run_id)
+left join mixes using (night_id)
+left join internal.present_names on stored_by = judged_by and stored = own.label

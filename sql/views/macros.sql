@@ -6,9 +6,16 @@ create or replace macro shown_term(family, term) as
 create or replace macro label_list(label, separator) as
     coalesce(string_split(label, separator), [label]);
 
--- A new document becomes a training one when a person corrects it. `origin` is that of its label.
-create or replace macro present_split(split, origin) as
-    case when split = 'new' and origin not in ('load', 'copy') then 'train' else split end;
+-- A label as it stands now, given its row of internal.present_names, if it has one.
+create or replace macro present_label(label, stored, as_label) as
+    case when stored is null then label else as_label end;
+
+-- Only a new document changes its split, when it gets a label.
+create or replace macro present_split(split, moved_to) as
+    case when split = 'new' then coalesce(moved_to, split) else split end;
+
+-- A JSON object of numbers, as a list of key and value.
+create or replace macro entries(object) as map_entries(object::map(varchar, double));
 
 -- Names a version of a document on a review sheet, as it stood after the given run last labelled it
 -- by its id. It starts with a letter, so that no spreadsheet takes it for a number. On a sheet it

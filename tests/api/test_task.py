@@ -204,7 +204,7 @@ def test_a_misspelt_keyword_is_refused(task):
 def test_each_command_has_a_method_with_its_options_and_a_docstring():
     spelt_otherwise = {"folder", "wait", "as_json", "task", "paths", "path", "model_id", "target"}
     spelt_otherwise |= {"assignments", "folds", "name", "format"}
-    for name, command in typer.main.get_command(cli.app).commands.items():
+    for name, command in typer.main.get_command(cli.application()).commands.items():
         name = {"import": "import_", "predict": "predict_files"}.get(name, name)
         owners = (labelmill.Task, labelmill.Warehouse, labelmill.Model)
         method = next(getattr(owner, name) for owner in owners if hasattr(owner, name))

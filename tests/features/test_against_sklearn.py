@@ -108,6 +108,16 @@ def test_the_additive_weighting_is_tf_idf_with_each_repeat_as_a_term_of_its_own(
             np.testing.assert_allclose(ours, np.bincount(terms, weights, len(own)), rtol=1e-5)
 
 
+def test_the_damped_weighting_gives_a_repeated_text_the_row_of_the_text():
+    settings = settings_with(weighting="damped", ngrams=1, character_ngrams=0, min_documents=1)
+    once = pl.concat([any_texts(seed) for seed in range(40)])
+    vocabulary = fit_vocabulary(tokenize(once, settings), pl.Series([""] * len(once)), settings)
+    rows = [
+        Texts(t, settings).bag(vocabulary).matrix().toarray() for t in (once, once + " " + once)
+    ]
+    np.testing.assert_allclose(*rows, rtol=1e-5)
+
+
 def test_the_commonest_terms_and_chi_square_selection():
     texts, labels = map(pl.Series, zip(*tickets(200, noise=0.2), strict=True))
     plain = {"ngrams": 1, "subwords": 0, "character_ngrams": 0}
@@ -136,7 +146,7 @@ def test_sequences_keep_the_end_of_a_text():
     ]
 
 
-@pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive"])
+@pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive", "damped"])
 def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
     rows = [(text, "ab"[index % 2]) for index, text in enumerate(any_texts(1)) if text]
     mill("load", "t", mill.csv("a.csv", rows))
@@ -164,7 +174,7 @@ def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
     assert first == rows[0][0].split()
 
 
-@pytest.mark.parametrize("weighting", ["additive", "sublinear"])
+@pytest.mark.parametrize("weighting", ["damped", "sublinear"])
 def test_terms_are_found_even_where_their_prefixes_were_not_selected(weighting):
     settings = settings_with(weighting=weighting, select_terms=15)
     tokens = tokenize(any_texts(2), settings)

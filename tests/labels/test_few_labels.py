@@ -218,7 +218,7 @@ def test_training_starts_from_the_choices_for_the_production_model(trained):
     options = ("--set", "precision=0.85", "--set", f"stop_words={words}", "--set", "cost=0.5")
     trained("train", "t", *options, "--promote")
     words.unlink()
-    assert "precision=0.85, stop_words." in trained("train", "t", "--model", "bayes").err
+    assert "stop_words, precision=0.85." in trained("train", "t", "--model", "bayes").err
     trained("train", "t", "--defaults")
     chosen = "select settings ->> 'precision', settings ->> 'stop_words' from models"
     assert trained.rows(f"{chosen} order by model_id")[2:] == [("0.85", '["please"]'), (None, "[]")]

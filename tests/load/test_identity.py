@@ -66,7 +66,7 @@ def test_a_known_id_only_fills_in_a_missing_label(mill):
         "load", "t", mill.csv("b.csv", [("1", "a b", "late"), ("2", "c d", "new")], "id,text,label")
     )
     assert mill.rows("select doc_id, label, split from documents order by 1") == [
-        ("1", "late", "new"),
+        ("1", "late", "train"),
         ("2", "old", "train"),
     ]
     assert "another label" in result.err

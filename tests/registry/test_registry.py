@@ -108,9 +108,9 @@ def test_a_model_keeps_its_evaluations_when_its_training_file_is_replaced(traine
     assert trained.json("train", "t", "--promote")["promotion"]["evidence"]["rows"] == 390
 
 
-def test_an_imported_model_is_not_judged_on_training_rows(trained, trained_once):
+def test_an_imported_model_is_not_judged_on_training_rows(trained, prepared):
     trained("export", "t", "model.zip")
     trained("import", "t", "model.zip")
-    trained("score", "t", trained_once.folder / "train.csv", "--model", 2)
+    trained("score", "t", prepared["trained"].folder / "train.csv", "--model", 2)
     evidence = trained.json("promote", "t", 2)["evidence"]
     assert (evidence["rows"], evidence["gain"]["value"]) == (90, 0)

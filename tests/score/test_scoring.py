@@ -122,9 +122,9 @@ def test_labels_in_a_scored_file_only_evaluate_and_folder_names_are_none(trained
     assert trained.column("select text from errors where role = 'production'") == ["late parcel"]
 
 
-def test_scoring_the_test_file_leaves_it_the_test_split(trained, trained_once):
+def test_scoring_the_test_file_leaves_it_the_test_split(trained, prepared):
     for _ in range(2):
-        trained("score", "t", trained_once.folder / "test.csv", "--output", "out.csv")
+        trained("score", "t", prepared["trained"].folder / "test.csv", "--output", "out.csv")
     assert len(read_csv(trained.folder / "out.csv")) == trained.count("prediction_history") == 90
     assert trained.count("documents where split = 'test'") == 90
 

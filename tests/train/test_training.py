@@ -42,7 +42,8 @@ def test_metrics_in_sql_and_in_the_paired_test_equal_scikit_learns(trained):
     np.testing.assert_allclose(
         found[0, 4:], [metrics.accuracy_score(truth, answers), expected[2].mean()]
     )
-    [figures] = resample(pl.Series(truth), [pl.Series(predicted)], None)
+    classes = Labels.found_in(pl.Series([*truth, *predicted]), None)
+    [figures] = resample(pl.Series(truth), [pl.Series(predicted)], classes)
     np.testing.assert_allclose([figures.accuracy[0], figures.macro_f1[0]], found[0, 4:])
     assert trained.value(f"select sum(count) from confusion {where}") == 92
 

@@ -75,7 +75,7 @@ def test_a_file_that_is_damaged_within_gives_advice_that_mends_it(scored):
     path = scored.root / "published" / "000004" / "answers.parquet"
     path.write_bytes(bytes(path.stat().st_size))
     assert str(path) in scored("verify", code=3).out
-    assert "Delete that file" in scored.fails("status")
+    assert "Delete that file" in scored.fails("review", "t")
     path.unlink()
     assert scored.count("predictions") == 22
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from pipeline.features.bag import Floats
 from pipeline.models.labels import Labels
 from pipeline.settings import Frozen
 
+# Above any confidence, so that every answer goes to review.
+UNREACHABLE = 2.0
 _NAMES = ["ok", "review", "no_evidence"]
 _STATUSES = pl.Series(_NAMES, dtype=pl.Enum(_NAMES))
 
@@ -34,10 +37,15 @@ class Calibration(Frozen, frozen=True):
     # With several labels: the score at which each is given, and a shift of the whole set's odds.
     cutoffs: tuple[float, ...] | None = None
     offset: float = 0.0
+    # Those classes' own, in place of the general one.
+    class_thresholds: dict[str, float] = {}
+    # Classes that it has learnt, and that its task no longer has.
+    retired: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Decision(ABC):
+    # The name of each of the kind's outputs. After a merge, several share one.
     labels: Labels
     calibration: Calibration
 
@@ -45,6 +53,10 @@ class Decision(ABC):
     is_exclusive: ClassVar[bool]
     # The figure by which one model is better than another.
     merit: ClassVar[str]
+
+    @cached_property
+    def classes(self) -> Labels:
+        return Labels(tuple(sorted(set(self.labels.names))), self.labels.separator)
 
     @abstractmethod
     def targets(self, labels: pl.Series) -> NDArray[Any]:
@@ -61,8 +73,8 @@ class Decision(ABC):
         """All but the threshold."""
 
     @abstractmethod
-    def probabilities(self, scores: Scores) -> Floats:
-        """The chance of each class."""
+    def output_chances(self, scores: Scores) -> Floats:
+        """The chance of each output."""
 
     @abstractmethod
     def choose(self, scores: Scores) -> tuple[pl.Series, Floats]:
@@ -77,8 +89,32 @@ class Decision(ABC):
         least_likely_given, likeliest_other = self._rivals(scores, labels)
         return np.asarray(likeliest_other / (likeliest_other + least_likely_given + 1e-30))
 
-    def status(self, confidence: Floats, has_evidence: NDArray[np.bool_]) -> pl.Series:
-        is_unsure = confidence < self.calibration.threshold
+    def probabilities(self, scores: Scores) -> Floats:
+        """The chance of each of `classes`."""
+        chances = self.output_chances(scores)
+        if self.classes == self.labels:
+            return chances
+        _, places = np.unique(np.array(self.labels.names, object), return_inverse=True)
+        order = np.argsort(places, kind="stable")
+        starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+        merge = np.add if self.is_exclusive else np.maximum
+        return np.asarray(merge.reduceat(chances[:, order], starts, axis=1))
+
+    def is_unsure(self, predicted: pl.Series, confidence: Floats) -> NDArray[np.bool_]:
+        """An answer with several labels must pass the threshold of each."""
+        fitted = self.calibration
+        own = fitted.class_thresholds | dict.fromkeys(fitted.retired, UNREACHABLE)
+        if not own:
+            return confidence < fitted.threshold
+        each = pl.element().replace_strict(own, default=fitted.threshold, return_dtype=pl.Float32)
+        return np.asarray(
+            confidence < self.labels.lists(predicted).list.eval(each).list.max().to_numpy()
+        )
+
+    def status(
+        self, predicted: pl.Series, confidence: Floats, has_evidence: NDArray[np.bool_]
+    ) -> pl.Series:
+        is_unsure = self.is_unsure(predicted, confidence)
         return _STATUSES.gather(np.where(has_evidence, is_unsure, 2).astype(np.uint8))
 
     def _rivals(self, scores: Scores, labels: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -45,11 +45,15 @@ class OneLabel(Decision):
         ]
         return Calibration((fitted[0], fitted[-1]))
 
-    def probabilities(self, scores: Scores) -> Floats:
+    def output_chances(self, scores: Scores) -> Floats:
         odds = _odds(scores, scores.values.max(axis=1), self.calibration.sharpness)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def choose(self, scores: Scores) -> tuple[pl.Series, Floats]:
+        if len(self.classes) < len(self.labels):
+            chances = self.probabilities(scores)
+            names = pl.Series(self.classes.names, dtype=pl.String)
+            return names.gather(chances.argmax(axis=1)), chances.max(axis=1).clip(max=1)
         best, confidence = _best(scores, self.calibration.sharpness)
         return pl.Series(self.labels.names, dtype=pl.String).gather(best), confidence
 

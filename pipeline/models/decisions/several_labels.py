@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pipeline.features.bag import Floats
 from pipeline.models.decisions.decision import Calibration, Decision, Scores, best_sharpness
@@ -44,17 +44,20 @@ class SeveralLabels(Decision):
         slope, offset = float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
         return Calibration((sharpness, slope), cutoffs=cutoffs, offset=offset)
 
-    def probabilities(self, scores: Scores) -> Floats:
+    def output_chances(self, scores: Scores) -> Floats:
         return _sigmoid(scores.values * self.calibration.sharpness[0])
 
     def choose(self, scores: Scores) -> tuple[pl.Series, Floats]:
         sharpness, slope = self.calibration.sharpness
-        flags = _flags(scores.values, self.calibration.cutoffs or (0.0,))
+        is_retired = [name in self.calibration.retired for name in self.labels.names]
+        flags = _flags(scores.values, np.where(is_retired, np.inf, self.calibration.cutoffs or 0))
         log_odds = slope * _log_chance(scores.values, flags, sharpness) + self.calibration.offset
         rows, classes = np.nonzero(flags)
         names = pl.Series(self.labels.names, dtype=pl.String).gather(classes)
         joined = pl.col("label").str.join(self.labels.separator or "")
         pairs = pl.DataFrame({"row": rows, "label": names})
+        if self.classes != self.labels:
+            pairs = pairs.unique().sort("row", "label")
         return pairs.group_by("row", maintain_order=True).agg(joined)["label"], _sigmoid(log_odds)
 
     def chance_against(self, chances: NDArray[np.float64], label: int) -> NDArray[np.float64]:
@@ -80,7 +83,7 @@ def _best_cutoff(values: Floats, truth: NDArray[np.bool_]) -> _Cutoff:
     return _Cutoff(float(values[order[best : best + 2]].mean()), is_trustworthy)
 
 
-def _flags(values: Floats, cutoffs: tuple[float, ...]) -> NDArray[np.bool_]:
+def _flags(values: Floats, cutoffs: ArrayLike) -> NDArray[np.bool_]:
     flags = values >= np.asarray(cutoffs, np.float32)
     flags[np.arange(len(flags)), values.argmax(axis=1)] |= ~flags.any(axis=1)
     return flags

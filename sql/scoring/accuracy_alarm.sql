@@ -1,4 +1,0 @@
--- The night's accuracy, if it raises an alarm.
-select measure, value, baseline, alarm
-from drift
-where run_id = $run_id and measure = 'accuracy' and alarm

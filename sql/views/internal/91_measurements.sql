@@ -1,0 +1,8 @@
+-- One row per night and measure, as it was last judged. It has no value if its labels were undone.
+select task, model_id, nights.run_id, day, latest.* exclude (run_id), latest.run_id as judged_by
+from (
+    from record.measurements
+    qualify row_number() over (partition by night_id, measure order by run_id desc) = 1
+) as latest
+join internal.nights as nights using (night_id)
+where value is not null
