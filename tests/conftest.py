@@ -13,7 +13,8 @@ from warehouse.store import Store
 # Tests run side by side, where OpenMP's spinning threads would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
-INVARIANTS = (Path(__file__).parent / "invariants.sql").read_text().split(";")[:-1]
+INVARIANTS = (Path(__file__).parent / "invariants.sql").read_text()
+OF_DOCUMENTS, OF_MODELS = INVARIANTS.split("-- With a model.")
 
 
 @pytest.fixture
@@ -59,8 +60,10 @@ def mill(tmp_path, monkeypatch, prepared):
     mill = Mill(tmp_path, prepared["empty"])
     yield mill
     if (mill.root / "query.duckdb").exists():
+        has_models = len(list(mill.root.glob("published/*/model_cards.parquet"))) > 1
+        queries = (OF_DOCUMENTS + OF_MODELS * has_models).split(";")[:-1]
         with duckdb.connect(mill.root / "query.duckdb", read_only=True) as published:
-            assert [row for query in INVARIANTS for row in published.sql(query).fetchall()] == []
+            assert [row for query in queries for row in published.execute(query).fetchall()] == []
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from typing import NamedTuple
 import duckdb
 
 import cli
+from warehouse.folder import Folder
+from warehouse.manifest import stray_files
 
 ROOT = Path(__file__).parents[1]
 TOPICS = {
@@ -164,8 +166,10 @@ def traces(mill, secret):
     found = [path.name for path in files if secret.encode() in path.read_bytes().lower()]
     with mill.store() as store:
         names = store.sql("select table_name from duckdb_tables() where schema_name = 'record'")
-        tables = [f"record.{name}" for (name,) in names.fetchall()]
-        for table in tables + [f"'{path}'" for path in files if path.suffix == ".parquet"]:
-            if store.sql(f"from {table} t where t::varchar ilike '%{secret}%'").fetchall():
-                found.append(table)
+        for (name,) in names.fetchall():
+            published = f"read_parquet('{mill.root}/published/*/{name}.parquet')"
+            both = f"from record.{name} union all from {published}"
+            if store.execute(f"from ({both}) t where t::varchar ilike '%{secret}%'").fetchall():
+                found.append(name)
+        found += map(str, stray_files(Folder(mill.root)))
     return found

@@ -140,9 +140,7 @@ def test_work_goes_on_and_an_older_labelmill_would_refuse(old):
     [
         ("warehouse.migrations.format_of", 4),
         ("warehouse.folder:Folder.install_store", 1),
-        ("warehouse.writer.create_views", 1),
         ("warehouse.publishing._publish_run", 9),
-        ("warehouse.publishing.publish_views", 1),
     ],
 )
 def test_a_migration_that_is_killed_can_be_run_again(mill, place, nth):

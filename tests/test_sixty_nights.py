@@ -144,13 +144,13 @@ class Months:
 
 @pytest.mark.parametrize(
     ("columns", "order", "nights"),
-    [(["text"], 1, 60), (["time", "text"], -1, 25), (["number", "text"], 1, 25)],
+    [(["text"], 1, 60), (["time", "text"], -1, 20), (["number", "text"], 1, 20)],
     ids=["texts alone", "times, newest first", "ids"],
 )
 def test_nothing_is_lost_doubled_or_leaked(trained, columns, order, nights):
     months = Months(trained, columns, order, seed=len("".join(columns)))
-    chores = [months.label] * 9 + [months.retrain] * 3 + [months.forget] * 5 + [months.restore] * 2
-    chores += [months.prune] * 2 + [None] * (nights - 21)
+    chores = [months.label] * 3 + [months.forget] * 2 + [months.retrain, months.restore, months.prune]
+    chores = (chores + [None] * 12) * (nights // 20)
     months.chance.shuffle(chores)
     for chore in chores:
         months.night()

@@ -80,22 +80,28 @@ class Database:
 
     def execute(self, sql: str, /, **inputs: object) -> None:
         """Run one statement, or several if none takes a parameter."""
-        with self._bound(sql, inputs) as parameters:
-            self.connection.execute(sql, parameters).fetchall()
+        self._fetch(sql, inputs)
 
     def frame(self, sql: str, /, **inputs: object) -> pl.DataFrame:
         with self._bound(sql, inputs) as parameters:
             return pl.DataFrame(self.connection.sql(sql, params=parameters))
 
     def rows(self, sql: str, /, **inputs: object) -> list[dict[str, Any]]:
-        return self.frame(sql, **inputs).to_dicts()
+        names, rows = self._fetch(sql, inputs)
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def column(self, sql: str, /, **inputs: object) -> list[Any]:
-        return self.frame(sql, **inputs).to_series().to_list()
+        return [row[0] for row in self._fetch(sql, inputs)[1]]
 
     def value(self, sql: str, /, **inputs: object) -> Any:
         """The first value of the result, or None if it has no row."""
         return next(iter(self.column(sql, **inputs)), None)
+
+    def _fetch(self, sql: str, inputs: dict[str, object]) -> tuple[list[str], list[Any]]:
+        """For a few rows this is quicker than `frame`, whose statement DuckDB plans twice."""
+        with self._bound(sql, inputs) as parameters:
+            result = self.connection.execute(sql, parameters)
+            return [column[0] for column in result.description or ()], result.fetchall()
 
     @contextmanager
     def _bound(self, sql: str, inputs: dict[str, object]) -> Iterator[dict[str, object]]:

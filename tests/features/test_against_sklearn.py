@@ -146,6 +146,7 @@ def test_sequences_keep_the_end_of_a_text():
     ]
 
 
+@pytest.mark.parametrize("way_of_searching", ["length by length"], indirect=True)
 @pytest.mark.parametrize("weighting", [*WEIGHTINGS, "additive", "damped"])
 def test_the_bow_view_shows_the_matrix_that_the_model_sees(mill, weighting):
     rows = [(text, "ab"[index % 2]) for index, text in enumerate(any_texts(1)) if text]
