@@ -4,13 +4,14 @@ import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
 from pipeline.leftovers import removed_afterwards
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 from pipeline.terminal import inert, inert_json
 from warehouse.errors import UserError
 from warehouse.folder import sync
@@ -38,7 +39,10 @@ def output_format(path: Path, named: str | None = None) -> str:
 
 def refuse_bad_output(output: Path, inputs: list[Path]) -> None:
     output_format(output)
-    if any(path.resolve() == output.resolve() for path in inputs):
+    if any(
+        fnmatchcase(str(output.resolve()), str(path.resolve()).replace("[", "[[]"))
+        for path in inputs
+    ):
         raise UserError(f"{output} is an input. Give {option('output')} another name.")
 
 

@@ -149,7 +149,9 @@ class Months:
 )
 def test_nothing_is_lost_doubled_or_leaked(trained, columns, order, nights):
     months = Months(trained, columns, order, seed=len("".join(columns)))
-    chores = [months.label] * 3 + [months.forget] * 2 + [months.retrain, months.restore, months.prune]
+    chores = (
+        [months.label] * 3 + [months.forget] * 2 + [months.retrain, months.restore, months.prune]
+    )
     chores = (chores + [None] * 12) * (nights // 20)
     months.chance.shuffle(chores)
     for chore in chores:

@@ -49,7 +49,7 @@ def ask(
 def copy_from_database(path: Path, table: str | None, query: str | None, target: Path) -> None:
     """Save a table or query of someone's own DuckDB file as Parquet, without changing that file."""
     try:
-        # One thread writes the same bytes each time, so that the same rows are the same source.
+        # One thread keeps the rows' order each time, so that the same rows are the same source.
         with Database.open_read_only(path, threads=1) as database:
             if not (table or query):
                 tables = database.column("select table_name from information_schema.tables")

@@ -10,6 +10,7 @@ from typing import Any, Self
 import duckdb
 import polars as pl
 
+from warehouse import time_zone
 from warehouse.statements import identifier, literal, statement
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -52,7 +53,10 @@ class Database:
             "storage_compatibility_version": STORAGE_VERSION,
             "python_enable_replacements": False,
         }
-        return cls(duckdb.connect(path, config=_OFFLINE | settings))
+        database = cls(duckdb.connect(path, config=_OFFLINE | settings))
+        if zone := time_zone.stand_in():
+            database.execute(f"set global TimeZone = {literal(zone)}")
+        return database
 
     @classmethod
     def open_read_only(cls, path: Path, **settings: Any) -> Self:

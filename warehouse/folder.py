@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import stat
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +58,7 @@ class Folder:
 
     def prepare(self) -> None:
         """Make the folder, if need be, and refuse one whose contents a writer would clear out."""
+        self._refuse_unusable_name()
         taken = [path for path in (self.published, self.query) if path.exists()]
         if self.scratch.exists() and not self.lock.exists():
             taken.append(self.scratch)
@@ -69,7 +72,15 @@ class Folder:
             with suppress(PermissionError):  # It may belong to whoever set it aside for us.
                 self.root.chmod(0o700)
 
+    def _refuse_unusable_name(self) -> None:
+        if "?" in str(self.root):  # It takes the rest for the options of a URL.
+            raise UserError(
+                f"DuckDB cannot keep a database in {self.root}, as the path has a question mark.\n"
+                "Rename that folder, or choose another."
+            )
+
     def require(self) -> None:
+        self._refuse_unusable_name()
         if not self.store.exists():
             raise UserError(
                 f"There is no warehouse in {self.root}.\n"
@@ -98,7 +109,7 @@ class Folder:
     def expose(self, path: Path) -> None:
         """Let the group read this. It gets that far only after `share` has opened the root."""
         self.hand_over(path)
-        path.chmod(0o2750 if path.is_dir() else 0o640)
+        _set_mode(path, 0o750 if path.is_dir() else 0o640)
         sync(path)
 
     def install_store(self, fresh: Path) -> None:
@@ -119,7 +130,14 @@ class Folder:
             raise UserError(f'This machine has no group called "{group}".') from None
         # New files take their group from the folder they are made in.
         shutil.chown(self.scratch, group=group)
-        self.scratch.chmod(0o2700)
+        _set_mode(self.scratch, 0o700)
+
+
+def _set_mode(path: Path, mode: int) -> None:
+    """On Linux a folder passes its group on only with one more bit. macOS always does that, and
+    may refuse the bit.
+    """
+    path.chmod(mode | stat.S_ISGID if path.is_dir() and sys.platform == "linux" else mode)
 
 
 def sync(path: Path) -> None:

@@ -14,7 +14,7 @@ from pipeline.api.frames import as_column, as_texts
 from pipeline.api.keywords import PathLike, listed
 from pipeline.api.model import Columns, Model
 from pipeline.models.labels import Labels
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 from pipeline.registry.archive import Archive
 from pipeline.train.corpus import Corpus
 from pipeline.train.learning import learn

@@ -13,7 +13,7 @@ from pipeline.load.documents import text_of
 from pipeline.read.columns import ColumnChooser, Columns, Expectation
 from pipeline.read.frames import from_arrow
 from pipeline.read.header import column_names
-from pipeline.read.sources import Input
+from pipeline.read.listing import Input
 from pipeline.score.layout import giving_way, side_by_side
 from warehouse.errors import UserError
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pipeline.audit.erasing import Erasure
     from pipeline.audit.verify import Verified
     from pipeline.load.loading import Load
-    from pipeline.read.sources import Input
+    from pipeline.read.listing import Input
     from pipeline.report.overview import Drift, Status
     from pipeline.score.scoring import Scored
     from pipeline.train.training import Trained

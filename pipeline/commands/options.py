@@ -77,7 +77,8 @@ def _file_options(
     format: Annotated[
         str | None,
         _reading(
-            "csv, tsv, jsonl, json, parquet, xlsx, duckdb, iob, fasttext, lines or folder.",
+            "csv, tsv, jsonl, json, parquet, xlsx, duckdb, iob, fasttext, labelled, lines"
+            " or folder.",
             metavar="NAME",
         ),
     ] = None,
@@ -85,7 +86,7 @@ def _file_options(
         str | None, _reading("Such as utf-8, gbk, big5 or cp949.", metavar="NAME")
     ] = None,
     separator: Annotated[
-        str | None, _reading("One character, tab or none.", metavar="CHAR")
+        str | None, _reading("What stands between fields, tab or none.", metavar="SEP")
     ] = None,
     header: Annotated[bool | None, _reading("Whether a row names the columns.")] = None,
     quotes: Annotated[bool | None, _reading("Whether double quotes enclose fields.")] = None,

@@ -7,11 +7,13 @@ import polars as pl
 from pipeline.labels.present_names import restate_own
 from pipeline.labels.renaming import refuse_separator, restore_classes
 from pipeline.labels.sheets import whole_batches
-from pipeline.load.documents import clean_labels, trimmed
-from pipeline.read.columns import ColumnChooser, Expectation, as_text
+from pipeline.read.columns import ColumnChooser, Expectation
+from pipeline.read.fields import as_text, values_of
 from pipeline.read.formats import open_table
+from pipeline.read.label_cells import LabelReader, trimmed
+from pipeline.read.listing import Input
 from pipeline.read.options import ReadOptions
-from pipeline.read.sources import Input, Source, open_source
+from pipeline.read.sources import Source, open_source
 from pipeline.tasks import require_task
 from warehouse.errors import UserError
 from warehouse.reading import published
@@ -48,8 +50,10 @@ def _read(source: Source, options: ReadOptions) -> pl.DataFrame:
         columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
         label = _label_column(columns, options)
         about = columns.find("description" if table.named else "2")
-        labels = clean_labels(batch.rows[label], None, source.name)
-        descriptions = trimmed(as_text(batch.rows[about])) if about else labels.clear(len(labels))
+        labels = LabelReader(source.name, None).read(batch.rows, [label])
+        descriptions = (
+            trimmed(as_text(values_of(batch.rows, about))) if about else labels.clear(len(labels))
+        )
         parts.append(pl.DataFrame({"label": labels, "description": descriptions}))
     classes = pl.concat(parts).drop_nulls("label").unique(maintain_order=True)
     if classes.is_empty():
@@ -69,7 +73,7 @@ def _label_column(columns: ColumnChooser, options: ReadOptions) -> str:
         if found := columns.find(name):
             return found
     raise UserError(
-        f'{columns.name} has no column called "label". It has: {", ".join(columns.values)}.\n'
+        f'{columns.name} has no column called "label". It has: {columns.listed}.\n'
         f"Choose one with {option('label')}, or give {option('header', False)} if the first row "
         "is a class too."
     )

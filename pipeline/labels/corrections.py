@@ -9,8 +9,10 @@ from pipeline.labels.present_names import Names, current_names
 from pipeline.labels.renaming import restore_classes
 from pipeline.labels.sheets import read_labels
 from pipeline.models.labels import Labels
+from pipeline.read.label_cells import LabelReader
+from pipeline.read.listing import Input
 from pipeline.read.options import ReadOptions
-from pipeline.read.sources import Input, open_source
+from pipeline.read.sources import open_source
 from pipeline.score.nights import judge_accuracy
 from pipeline.summary import Summary
 from pipeline.tasks import label_separator, require_task, task_labels
@@ -44,7 +46,7 @@ def take_labels(
         separator, known = label_separator(run.store, task), task_labels(run.store, task)
         source = open_source(table, store.folder.scratch)
         run.inputs[source.name] = source.checksum
-        sheet = read_labels(source, options, separator)
+        sheet = read_labels(source, options, LabelReader(source.name, separator, known))
         # A label such as "-other" went out with an apostrophe, lest it be taken for a formula.
         escaped = {f"'{label}": label for label in known if f"'{label}" not in known}
         given = sheet.rows.drop_nulls("label").with_columns(pl.col("label").replace(escaped))

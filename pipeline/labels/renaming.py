@@ -3,7 +3,7 @@
 import polars as pl
 
 from pipeline.labels.present_names import current_names, restate
-from pipeline.load.documents import trimmed
+from pipeline.read.label_cells import trimmed
 from pipeline.score.nights import judge_accuracy
 from pipeline.tasks import label_separator, require_class, require_task, task_labels
 from warehouse.errors import UserError

@@ -8,6 +8,7 @@ from pipeline.labels.queue import Scope, pick
 from pipeline.labels.sheets import read_labels
 from pipeline.leftovers import temporary_folder
 from pipeline.output import output_format, write_file
+from pipeline.read.label_cells import LabelReader
 from pipeline.read.names import find_name, json_pointer
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import open_source
@@ -72,7 +73,9 @@ def _refuse_to_lose_labels(database: Database, path: Path) -> None:
         return
     try:
         with temporary_folder() as scratch:
-            sheet = read_labels(open_source(path, scratch), ReadOptions(), ",")
+            sheet = read_labels(
+                open_source(path, scratch), ReadOptions(), LabelReader(str(path), ",")
+            )
     except UserError as error:
         raise UserError(
             f"{path} may have labels in it that would be lost, as it cannot be read as a review "

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from pipeline.load.documents import clean_labels, trimmed
-from pipeline.read.columns import ColumnChooser, Expectation, as_text
+from pipeline.read.columns import ColumnChooser, Expectation
+from pipeline.read.fields import as_text, values_of
 from pipeline.read.formats import open_table
+from pipeline.read.label_cells import LabelReader, trimmed
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table
@@ -22,19 +23,20 @@ class Sheet:
     from_review: bool
 
 
-def read_labels(source: Source, options: ReadOptions, separator: str | None) -> Sheet:
+def read_labels(source: Source, options: ReadOptions, reader: LabelReader) -> Sheet:
     source, table = open_table(source, replace(options, familiar=("key", "doc_id")))
     parts, review_key = [], None
     for batch in whole_batches(source, table):
         columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
         review_key = None if options.id else columns.find("key")
         key = review_key or columns.require(options.id or "doc_id", "id")
-        labels = batch.rows[columns.require(options.label or "label", "label")]
+        labels = columns.label_columns(options.label or "label")
+        _refuse_rejects(source, table.without_broken_cells(batch, [key, *labels]))
         parts.append(
             batch.places.select(
                 "line",
-                key=trimmed(as_text(batch.rows[key])),
-                label=clean_labels(labels, separator, source.name),
+                key=trimmed(as_text(values_of(batch.rows, key))),
+                label=reader.read(batch.rows, labels),
             )
         )
     empty = pl.DataFrame(schema={"line": pl.Int64, "key": pl.String, "label": pl.String})
@@ -49,11 +51,15 @@ def read_labels(source: Source, options: ReadOptions, separator: str | None) -> 
 def whole_batches(source: Source, table: Table) -> Iterator[Batch]:
     """For a table of which no row may be lost."""
     for batch in table.batches:
-        if len(batch.rejects):
-            fault = batch.rejects.row(0, named=True)
-            raise UserError(
-                f"Line {fault['line']} of {source.name} {fault['reason']}.\n"
-                "Mend that line. Nothing was stored."
-            )
+        _refuse_rejects(source, batch)
         if batch.rows.width:  # JSON with no rows has none.
             yield batch
+
+
+def _refuse_rejects(source: Source, batch: Batch) -> None:
+    if len(batch.rejects):
+        fault = batch.rejects.row(0, named=True)
+        raise UserError(
+            f"Line {fault['line']} of {source.name} {fault['reason']}.\n"
+            "Mend that line. Nothing was stored."
+        )

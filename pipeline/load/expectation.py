@@ -34,5 +34,6 @@ def expectation_of(store: Database, task: str, options: LoadOptions, names: Name
         labels=frozenset({*labels, *names.renamed, *names.retired}),
         labelled=options.split in {"train", "test"},
         label_separator=asked or separator,
+        encoding=store.value(statement("load/earlier_encoding"), task=task),
         nightly=options.split == "new",
     )

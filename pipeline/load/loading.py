@@ -12,12 +12,13 @@ from pipeline.load import rejects
 from pipeline.load.expectation import expectation_of
 from pipeline.load.identity import identify, reading_of
 from pipeline.load.notes import notes_on
-from pipeline.load.options import LoadOptions
+from pipeline.load.options import LoadOptions, Split
 from pipeline.load.spool import Spool
 from pipeline.load.staging import Staged, stage
 from pipeline.load.storing import fill_in_labels, store_documents
 from pipeline.read.columns import Expectation
-from pipeline.read.sources import Input, expand, open_source
+from pipeline.read.listing import Input, expand, named_split
+from pipeline.read.sources import open_source
 from pipeline.read.table import Reading, describe
 from pipeline.score.nights import judge_accuracy
 from pipeline.summary import Summary
@@ -26,6 +27,7 @@ from warehouse.folder import Folder
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
+from warehouse.wording import option
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,26 @@ def load(
         begin = writer.rehearsal if dry_run else writer.run
         with begin(store.start("load", task)) as run:
             scratch = store.folder.scratch
-            loaded = [load_file(run, task, f, options, scratch, sample=dry_run)[0] for f in files]
+            loaded = [
+                load_file(run, task, file, own, scratch, sample=dry_run)[0]
+                for file, own in zip(files, _by_name(files, options), strict=True)
+            ]
+            for file, result in zip(files, loaded, strict=True):
+                if not options.split and named_split(file) == "test" and "train" in result.splits:
+                    result.notes.append(
+                        f"It is for training. To test on it, give {option('split', 'test')}."
+                    )
             if any(file.classes for file in loaded):
                 loaded[-1].notes.extend(alarm.sentence for alarm in judge_accuracy(run, task))
     totals = {name: run.counts[name] for name in ("loaded", "known", "rejected", "forgotten")}
     return Load(task, **totals, files=loaded)
+
+
+def _by_name(files: list[Input], options: LoadOptions) -> list[LoadOptions]:
+    """Beside files that are named for training, those that are named for testing are for that."""
+    splits = list(map(named_split, files))
+    for_testing = replace(options, labelled_split=Split.TEST) if "train" in splits else options
+    return [for_testing if split == "test" else options for split in splits]
 
 
 def load_file(
@@ -202,5 +219,6 @@ def _choices(staged: Staged, options: LoadOptions, expected: Expectation) -> str
     columns = staged.columns
     if not columns.label:
         label = "" if options.read.label == "" else expected.remembered.label
-        columns = replace(columns, label=label)
+        parts = expected.remembered.label_parts if label else []
+        columns = replace(columns, label=label, label_parts=parts)
     return json.dumps(asdict(columns), ensure_ascii=False)

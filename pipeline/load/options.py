@@ -18,6 +18,8 @@ class Split(StrEnum):
 class LoadOptions:
     read: ReadOptions = field(default_factory=ReadOptions)
     split: Split | None = None
+    # Without a split, where the labelled rows go.
+    labelled_split: Split = Split.TRAIN
     replace: bool = False
     append: bool = False
     update: bool = False

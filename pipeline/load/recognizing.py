@@ -14,7 +14,7 @@ from pipeline.load import overlaps
 from pipeline.load.overlaps import pair_up
 from pipeline.load.rarity import MOST_SAMPLED, with_bits, worth_of_texts
 from pipeline.load.staging import Staged
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 from warehouse.database import Database
 from warehouse.statements import statement
 

@@ -81,7 +81,7 @@ def _id_field(raw: str, separator: str, names: list[str], columns: Columns) -> s
     if columns.id not in names or columns.text[0] not in names:
         return None
     fields = raw.split(separator)
-    with suppress(csv.Error):
+    with suppress(csv.Error, TypeError):  # It takes no separator of several characters.
         fields = next(csv.reader([raw], delimiter=separator, strict=True))
     place = names.index(columns.id)
     if place > names.index(columns.text[0]):

@@ -16,8 +16,10 @@ from pipeline.load.options import LoadOptions
 from pipeline.load.spool import Spool
 from pipeline.models.labels import Labels
 from pipeline.progress import progress
-from pipeline.read.columns import ColumnChooser, Columns, Expectation, as_text
+from pipeline.read.columns import ColumnChooser, Columns, Expectation
+from pipeline.read.fields import as_text, values_of
 from pipeline.read.formats import open_table
+from pipeline.read.label_cells import LabelReader
 from pipeline.read.names import ANSWER_COLUMNS
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table, describe
@@ -68,7 +70,10 @@ class Staged:
 
 
 def stage(source: Source, options: LoadOptions, expected: Expectation, keep_rows: bool) -> Staged:
-    source, table = open_table(source, replace(options.read, familiar=expected.familiar_names))
+    hints = replace(
+        options.read, familiar=expected.familiar_names, earlier_encoding=expected.encoding
+    )
+    source, table = open_table(source, hints)
     batches, columns = _choose_columns(source, table, options, expected)
     documents_bytes, originals_bytes = _DOCUMENTS_IN_MEMORY, 0.0
     if source.frame is not None:  # It fits in memory, and must not go through a file.
@@ -82,9 +87,8 @@ def stage(source: Source, options: LoadOptions, expected: Expectation, keep_rows
         Spool(source.scratch, originals_bytes) if keep_rows else None,
     )
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
-    maker = DocumentMaker(
-        source.name, table.reading, columns, options.split, expected.label_separator, prefix
-    )
+    labels = LabelReader(source.name, expected.label_separator, expected.labels)
+    maker = DocumentMaker(table, columns, labels, options, prefix)
     rejected = []
     with progress(f"Reading {Path(source.name).name}") as advance:
         for batch, documents in read_ahead(map(maker.make, batches)):
@@ -126,7 +130,7 @@ def _choose_columns(
             f"Choose one with {option('label')}."
         )
     if columns.time and options.read.day_first is None:
-        day_first = find_day_order(source.name, rows[columns.time], columns.day_first)
+        day_first = find_day_order(source.name, values_of(rows, columns.time), columns.day_first)
         columns = replace(columns, day_first=day_first)
     return batches, columns
 

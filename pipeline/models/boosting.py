@@ -15,6 +15,7 @@ from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, needs_softmax, pack, unpack
 from pipeline.settings import Frozen, Positive, Rate, Settings
+from warehouse.errors import UserError
 
 
 class Boosting(Kind):
@@ -36,7 +37,7 @@ class Boosting(Kind):
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
-        import xgboost
+        xgboost = _xgboost()
 
         settings, vocabulary = examples.settings, examples.fit_vocabulary()
         options, classes = cls.options(settings), len(examples.labels)
@@ -77,7 +78,7 @@ class Boosting(Kind):
 
     @classmethod
     def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
-        import xgboost
+        xgboost = _xgboost()
 
         return cls(
             xgboost.Booster(model_file=bytearray(files["booster.ubj"])),
@@ -86,7 +87,7 @@ class Boosting(Kind):
         )
 
     def contributions(self, texts: Texts, label: int) -> tuple[Floats, float]:
-        import xgboost
+        xgboost = _xgboost()
 
         parts = self.booster.predict(xgboost.DMatrix(self._matrix(texts)), pred_contribs=True)[0]
         if parts.ndim == 2:
@@ -108,3 +109,14 @@ class Boosting(Kind):
         matrix = csr_matrix(texts.bag(self.vocabulary).matrix())
         matrix.data = np.minimum(matrix.data, self.ceilings[matrix.indices])
         return matrix
+
+
+def _xgboost() -> Any:
+    try:
+        import xgboost
+    except ValueError as error:  # Its own error is one.
+        raise UserError(
+            "XGBoost could not load its library, which needs OpenMP.\n"
+            "On macOS, run: brew install libomp"
+        ) from error
+    return xgboost

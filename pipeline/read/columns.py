@@ -1,10 +1,13 @@
 """Decides which columns hold the text, the label, the id and the time."""
 
+import re
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from pipeline.models.labels import Labels
+from pipeline.read.fields import as_text, field_names, values_of
+from pipeline.read.label_cells import LabelReader, are_flags
 from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, find_name, plain_name
 from pipeline.read.options import ReadOptions
 from warehouse.errors import UserError
@@ -14,6 +17,8 @@ _SAMPLE_ROWS = 5000
 # A space between letters, or a script that is written without spaces.
 _WORDY = r"\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _DATE_OR_FRACTION = r"^\d{1,4}[-/.:]\d{1,2}[-/.:]\d|^-?\d*[.,]\d\d"
+_OBJECT = r'^(\[\s*)?\{\s*"'
+_SUGGESTED = re.compile(r"predict|suggest|draft", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,12 @@ class Columns:
     others: list[str] = field(default_factory=list)
     time: str | None = None
     day_first: bool | None = None
+    # Where the labels are spread over several columns. `label` then joins their names.
+    label_parts: list[str] = field(default_factory=list)
+
+    @property
+    def label_columns(self) -> list[str]:
+        return self.label_parts or ([self.label] if self.label else [])
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,7 @@ class Expectation:
     loaded: Columns = field(default_factory=Columns)
     labels: frozenset[str] = frozenset()
     label_separator: str | None = None
+    encoding: str | None = None
     # Whether the rows are for scoring, where a label is optional and must never be assumed.
     nightly: bool = False
     # Whether they are for training or testing, and so must have labels, if perhaps new ones.
@@ -45,23 +57,8 @@ class Expectation:
     @property
     def familiar_names(self) -> tuple[str, ...]:
         earlier = (self.remembered, self.loaded)
-        names = (name for c in earlier for name in (*c.text, c.label, c.id, *c.others))
+        names = (name for c in earlier for name in (*c.text, *c.label_columns, c.id, *c.others))
         return tuple(name for name in names if name)
-
-
-def as_text(values: pl.Series) -> pl.Series:
-    """Any column as text. The 1.0 that pandas makes of a 1 beside a missing value is 1 again."""
-    if values.dtype.is_float():
-        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if values.dtype.is_nested() or values.dtype == pl.Duration:
-        wrapped = values.to_frame("v").to_struct().struct.json_encode()
-        return wrapped.str.slice(5).str.strip_suffix("}").replace("null", None).alias(values.name)
-    if values.dtype == pl.Binary:
-        try:
-            return values.cast(pl.String)
-        except pl.exceptions.PolarsError:
-            return values.bin.encode("hex")
-    return values.cast(pl.String)
 
 
 class ColumnChooser:
@@ -71,30 +68,60 @@ class ColumnChooser:
         self.name, self.named, self.expected = name, named, expected
         self.nested = {name for name, kind in rows.schema.items() if kind.is_nested()}
         step = max(len(rows) // _SAMPLE_ROWS, 1)
-        self.values = {
-            column.name: as_text(column).str.strip_chars().replace("", None).drop_nulls()
-            for column in rows.gather_every(step)
-        }
+        self._sample = rows.gather_every(step)
+        self.values = {column.name: _filled(column) for column in self._sample}
+        self._columns, self._fields = rows.columns, field_names(rows)
+        self.nested |= {name for name in rows.columns if self._share(name, _OBJECT) > 0.9}
+
+    @property
+    def listed(self) -> str:
+        return ", ".join([*self._columns, *self._fields[:30]])
 
     def choose(self, options: ReadOptions) -> Columns:
         remembered = self.expected.remembered if self.named else Columns()
         doc_id = self._carried_over("id", options.id, remembered)
         time = self._carried_over("time", options.time, remembered)
-        label = self.require(options.label, "label") if options.label else None
+        labels = self.label_columns(options.label) if options.label else []
         if options.text:
             text = [self.require(name, "text") for name in options.text]
         else:
-            taken = (doc_id, label, time, *self.nested)
-            text = self._text(remembered, [c for c in self.values if c not in taken])
-        rest = [column for column in self.values if column not in (*text, doc_id, label)]
+            taken = (doc_id, *labels, time, *self.nested)
+            text = self._text(remembered, [c for c in self._columns if c not in taken])
+        rest = [column for column in self._columns if column not in (*text, doc_id, *labels)]
         if options.label is None and remembered.label != "":
-            label = self._label(remembered, [column for column in rest if column != time])
+            labels = self._labels(remembered, [column for column in rest if column != time])
         orders = (options.day_first, remembered.day_first, self.expected.loaded.day_first)
         day_first = next((order for order in orders if order is not None), None)
-        return Columns(text, label, doc_id, [c for c in rest if c != label], time, day_first)
+        others, parts = [c for c in rest if c not in labels], labels if len(labels) > 1 else []
+        return Columns(text, ",".join(labels) or None, doc_id, others, time, day_first, parts)
 
     def find(self, wanted: str) -> str | None:
-        return find_name(wanted, self.values)
+        """A column, or else a field in one."""
+        if found := find_name(wanted, self._columns) or find_name(wanted, self._fields):
+            self.values.setdefault(found, _filled(values_of(self._sample.head(200), found)))
+        return found
+
+    def label_columns(self, wanted: str) -> list[str]:
+        """One that a user names, with its repeats, or several with commas between them."""
+        names = wanted.split(",") if "," in wanted and not self.find(wanted) else [wanted]
+        return [each for name in names for each in self._repeats(self.require(name, "label"))]
+
+    def _repeats(self, name: str) -> list[str]:
+        """It and the columns that had the same name, as we and pandas tell them apart."""
+        places = enumerate(self._columns, 1)
+        again = [c for at, c in places if re.fullmatch(rf"{re.escape(name)}(_{at}|\.\d+)", c)]
+        # A repeat is empty where the first is, and also for each text that has a single label.
+        return [name, *(c for c in again if len(self.values[c]) < len(self.values[name]))]
+
+    def _named_fields(self, names: frozenset[str]) -> list[str]:
+        """The outermost of those with such a name. What a model has suggested is never meant."""
+        found = [
+            name
+            for name in self._fields
+            if plain_name(name.rpartition(".")[2]) in names and not _SUGGESTED.search(name)
+        ]
+        outer = [name for name in found if not any(name.startswith(f"{each}.") for each in found)]
+        return list(filter(self.find, outer))
 
     def require(self, wanted: str, role: str, remembered: bool = False) -> str:
         if found := self.find(wanted):
@@ -103,7 +130,7 @@ class ColumnChooser:
         escape = f", or none with {option(role, '')}" if remembered and role != "text" else ""
         raise UserError(
             f'{self.name} has no column called "{wanted}"{origin}. '
-            f"It has: {', '.join(self.values)}.\nChoose one with {option(role)}{escape}."
+            f"It has: {self.listed}.\nChoose one with {option(role)}{escape}."
         )
 
     def _carried_over(self, role: str, given: str | None, remembered: Columns) -> str | None:
@@ -127,16 +154,20 @@ class ColumnChooser:
                 return [self._longest(named)]
         for name in remembered.text:
             self.require(name, "text", remembered=True)
+        if fields := self._named_fields(TEXT_NAMES[0]):
+            own = [c for c in free if self._share(c, _WORDY) >= 0.3 and not self._is_time(c)]
+            return [self._longest([*own, *fields])]
         free = [c for c in free if not any(plain_name(c) in names for names in LABEL_NAMES)]
         candidates = [column for column in free if self._share(column, _WORDY) >= 0.3]
+        candidates = [column for column in candidates if not self._is_time(column)]
         if self.named and len(free) > 1:
             candidates = [column for column in candidates if self._length(column) >= 15]
         if not self.named and not candidates:
             candidates = [column for column in free if self._could_be_text(column)] or free[:1]
-        if not candidates:
+        if not (candidates := candidates or self._named_fields(TEXT_NAMES[1])):
             raise UserError(
                 f"{self.name} has no column that looks like text. "
-                f"It has: {', '.join(self.values)}.\nChoose one with {option('text')}."
+                f"It has: {self.listed}.\nChoose one with {option('text')}."
             )
         return [self._longest(candidates)]
 
@@ -158,11 +189,14 @@ class ColumnChooser:
             )
         return best
 
-    def _label(self, remembered: Columns, free: list[str]) -> str | None:
+    def _labels(self, remembered: Columns, free: list[str]) -> list[str]:
         for earlier in (remembered, self.expected.loaded):
-            if earlier.label and (found := self.find(earlier.label)) in free:
-                return found
+            found = [name for name in map(self.find, earlier.label_columns) if name]
+            if found and set(found) <= {*free, *self._fields}:
+                return list(dict.fromkeys(each for name in found for each in self._repeats(name)))
         plain, usual = ([c for c in free if plain_name(c) in names] for names in LABEL_NAMES)
+        if not (plain or usual or self.expected.nightly):
+            plain, usual = map(self._named_fields, LABEL_NAMES)
         few = [c for c in free if self._has_few_values(c) and plain_name(c) not in KNOWN_NAMES]
         may_be_new = self.expected.labelled and not remembered.label
         if (self.expected.labels and not may_be_new) or self.expected.nightly:
@@ -172,12 +206,27 @@ class ColumnChooser:
             usual = [column for column in usual if self._holds_a_label(column)]
         varied = [column for column in few if self.values[column].n_unique() > 1]
         candidates = plain or usual or varied or few
-        if len(candidates) > 1 and not self.expected.nightly:
-            raise UserError(
-                f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n"
-                f"Choose one with {option('label')}, or none with {option('label', '')}."
-            )
-        return candidates[0] if len(candidates) == 1 else None
+        if len(candidates) == 1:
+            return self._repeats(candidates[0])
+        if not candidates or self.expected.nightly:
+            return []
+        flags = [column for column in few if are_flags(self._sample[column])]
+        only_flags = set(candidates) <= set(flags)
+        if only_flags and (self.expected.label_separator or self._are_one_hot(flags)):
+            return flags
+        as_flags = f"Take each as a label's flag with {option('multi_label', ',')}. "
+        raise UserError(
+            f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n"
+            + (as_flags if only_flags else "")
+            + f"Choose one with {option('label')}, or none with {option('label', '')}."
+        )
+
+    def _are_one_hot(self, flags: list[str]) -> bool:
+        labels = LabelReader(self.name, "\0").read(self._sample, flags)
+        return bool(labels.is_in(flags).all())
+
+    def _is_time(self, column: str) -> bool:
+        return self._share(column, _DATE_OR_FRACTION) > 0.9 and self._length(column) < 40
 
     def _could_be_text(self, column: str) -> bool:
         named_so = plain_name(column) in TEXT_NAMES[0]
@@ -200,3 +249,7 @@ class ColumnChooser:
     def _length(self, column: str) -> float:
         values = self.values[column]
         return int(values.str.len_bytes().sum()) / max(len(values), 1)
+
+
+def _filled(column: pl.Series) -> pl.Series:
+    return as_text(column).str.strip_chars().replace("", None).drop_nulls()

@@ -2,24 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
-from itertools import dropwhile
+from collections.abc import Iterator
 from typing import TextIO
 
-import chardet
 import polars as pl
 
+from pipeline.read.encoding import find_encoding, refuse_mixed, telling_lines
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import BLOCK_BYTES, MAX_LINE_BYTES, Batch, lines_from
 from warehouse.errors import UserError
-from warehouse.wording import option
-
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004", "cp1252"),
-)
-_SAMPLE_BYTES = 200_000
 
 # A byte that does not decode becomes this mark and its number, so that its row can be rejected.
 UNDECODED = "\ufdd0\ufdef"
@@ -29,6 +21,8 @@ NOT_DECODED = "has bytes that are not valid in this encoding"
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
+    if error.encoding in {"gbk", "gb18030"} and error.object[error.start] == 0x80:
+        return "€", error.start + 1  # As Windows writes it.
     bad = error.object[error.start : error.end]
     return "".join(f"{UNDECODED}{byte:02x}" for byte in bad), error.end
 
@@ -36,40 +30,16 @@ def _mark(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(MARK_ERRORS, _mark)
 
 
-def find_encoding(name: str, pieces: Iterable[bytes], options: ReadOptions) -> str:
-    """Ask chardet about the content from its first piece that is more than plain ASCII."""
-    if options.encoding:
-        try:
-            "".encode(options.encoding)
-        except LookupError:
-            raise UserError(f'There is no encoding called "{options.encoding}".') from None
-        return options.encoding
-    sample = bytearray()
-    for piece in dropwhile(_is_plain, pieces):
-        sample += piece
-        if len(sample) >= _SAMPLE_BYTES:
-            break
-    # What fits no encoding is mostly UTF-8 with a character cut short, which costs just its row.
-    found = chardet.detect(
-        sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
-    )["encoding"]
-    if found is None:
-        raise UserError(
-            f"{name} is binary, not text in an encoding that labelmill knows.\n"
-            f"If it is text, name its encoding with {option('encoding')}."
-        )
-    return found
-
-
 def file_encoding(source: Source, options: ReadOptions) -> str:
+    def lines() -> Iterator[bytes]:
+        with source.file.open("rb") as file:
+            yield from telling_lines(iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b""))
+
     _refuse_endless_lines(source)
-    with source.file.open("rb") as file:
-        # Whole blocks pass quickly. The lines of the first that is not plain are looked at singly.
-        blocks = dropwhile(
-            _is_plain, iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
-        )
-        lines = (line for block in blocks for line in block.splitlines(keepends=True))
-        return find_encoding(source.name, lines, options)
+    encoding = find_encoding(source.name, lines(), options)
+    if not (options.encoding or encoding.startswith("utf")):
+        refuse_mixed(source.name, lines(), encoding)
+    return encoding
 
 
 def _refuse_endless_lines(source: Source) -> None:
@@ -86,10 +56,6 @@ def _refuse_endless_lines(source: Source) -> None:
                     f"{source.name} has a line of more than {megabytes} MB, and a text may have "
                     "10 MB.\nCheck that it is the right file, and that its line breaks are intact."
                 )
-
-
-def _is_plain(content: bytes) -> bool:
-    return content.isascii() and b"\0" not in content
 
 
 def open_text(source: Source, encoding: str) -> TextIO:

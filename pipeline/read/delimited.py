@@ -8,15 +8,19 @@ Python's strict reader takes the others one by one: texts with line breaks, and 
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TextIO
 
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, open_text
-from pipeline.read.dialect import NO_SEPARATOR, Dialect, decide_dialect
+from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, first_lines, open_text
+from pipeline.read.dialect import NO_SEPARATOR, Dialect, decide_dialect, is_long_separator
+from pipeline.read.foreign import refuse_hidden_columns
 from pipeline.read.header import drop_filler
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
@@ -29,7 +33,11 @@ _WIDEST_PATTERN = 200
 
 def read(source: Source, options: ReadOptions) -> Table:
     encoding = file_encoding(source, options)
+    if is_long_separator(options.separator):
+        return _with_long_separator(source, encoding, options)
     dialect = decide_dialect(source, encoding, options)
+    if dialect.width == 1 and not (dialect.header or options.separator):
+        refuse_hidden_columns(source, first_lines(source, encoding))
     reading: Reading = {
         "encoding": encoding,
         "separator": {"\t": "tab", NO_SEPARATOR: "none"}.get(dialect.separator, dialect.separator),
@@ -38,6 +46,24 @@ def read(source: Source, options: ReadOptions) -> Table:
         "first_line": dialect.skipped_lines + 1,
     }
     return Table(_batches(source, encoding, dialect), reading, named=dialect.header is not None)
+
+
+def _with_long_separator(source: Source, encoding: str, options: ReadOptions) -> Table:
+    """Parsers take one byte, so they get a copy with a control character in its place."""
+    separator, stand_in = options.separator or "", "\x1e"
+    with (
+        open_text(source, encoding) as file,
+        NamedTemporaryFile(
+            "w", encoding="utf-8", newline="", dir=source.scratch, delete=False
+        ) as copy,
+    ):
+        copy.writelines(line.replace(separator, stand_in) for line in file)
+    short = replace(options, separator=stand_in, encoding="utf-8", quotes=bool(options.quotes))
+    table = read(replace(source, file=Path(copy.name)), short)
+    spelt = pl.col("raw").str.replace_all(stand_in, separator, literal=True)
+    batches = (replace(each, rejects=each.rejects.with_columns(spelt)) for each in table.batches)
+    reading = table.reading | {"encoding": encoding, "separator": separator}
+    return replace(table, batches=batches, reading=reading)
 
 
 def _batches(source: Source, encoding: str, dialect: Dialect) -> Iterator[Batch]:

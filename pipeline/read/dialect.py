@@ -93,10 +93,14 @@ def decide_dialect(source: Source, encoding: str, options: ReadOptions) -> Diale
     )
 
 
+def is_long_separator(given: str | None) -> bool:
+    return given is not None and len(_SPELLED.get(given, given).encode()) > 1
+
+
 def _checked(given: str) -> str:
     separator = _SPELLED.get(given, given)
     if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise UserError(f"{option('separator')} takes one ASCII character, `tab` or `none`.")
+        raise UserError(f"{option('separator')} cannot be a quote or a line break.")
     return separator
 
 

@@ -7,29 +7,19 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.batches import slices
-from pipeline.read.decoding import MARK_ERRORS, find_encoding
+from pipeline.read.decoding import MARK_ERRORS
+from pipeline.read.encoding import find_encoding, is_utf8
+from pipeline.read.listing import members
 from pipeline.read.options import ReadOptions
-from pipeline.read.sources import Source, members, printable
+from pipeline.read.sources import Source, printable
 from pipeline.read.table import BLOCK_BYTES, MAX_TEXT_BYTES, Batch, Table
-from warehouse.errors import UserError
-from warehouse.wording import option
 
 
 def read(source: Source, options: ReadOptions) -> Table:
     """The encoding is found once, for the folder: one short file is too little to tell it from."""
     files = members(source.file)
-    nested = {
-        file.relative_to(source.file).parts[0].lower()
-        for file in files
-        if file.parents[1] != source.file != file.parent
-    }
-    if "train" in nested:
-        raise UserError(
-            f"{source.name} has a folder for each split, with the classes inside those.\n"
-            f"Load each on its own, with {option('split', 'test')} for the test folder."
-        )
-    spread = files[:: max(len(files) // 200, 1)] + files
-    samples = (_content(file, 4000).rpartition(b"\n")[0] or _content(file) for file in spread)
+    spread = sorted(enumerate(files), key=lambda pair: pair[0] % max(len(files) // 200, 1))
+    samples = (_content(file, 4000).rpartition(b"\n")[0] or _content(file) for _, file in spread)
     encoding = find_encoding(source.name, (sample + b"\n" for sample in samples), options)
     return Table(_batches(source, files, encoding), {"encoding": encoding}, named=False)
 
@@ -37,7 +27,7 @@ def read(source: Source, options: ReadOptions) -> Table:
 def _batches(source: Source, files: list[Path], encoding: str) -> Iterator[Batch]:
     for part in slices(pl.Series([file.stat().st_size for file in files]), BLOCK_BYTES):
         names = [file.relative_to(source.file) for file in files[part]]
-        texts = [_content(file).decode(encoding, MARK_ERRORS) for file in files[part]]
+        texts = [_decoded(_content(file), encoding) for file in files[part]]
         rows = {
             "text": [text.removeprefix("\ufeff") for text in texts],
             "label": [_class_name(name) for name in names],
@@ -46,6 +36,12 @@ def _batches(source: Source, files: list[Path], encoding: str) -> Iterator[Batch
         frame = pl.DataFrame(rows, dict.fromkeys(rows, pl.String))
         places = frame.select(line=pl.lit(1, pl.Int64), member=f"{source.name}/" + pl.col("file"))
         yield Batch(frame, places)
+
+
+def _decoded(content: bytes, encoding: str) -> str:
+    """Among files in an old encoding, one that someone has saved again is often UTF-8."""
+    is_newer = not encoding.lower().startswith("utf") and is_utf8(content)
+    return content.decode("utf-8" if is_newer else encoding, MARK_ERRORS)
 
 
 def _content(file: Path, limit: int = 2 * MAX_TEXT_BYTES + 4) -> bytes:

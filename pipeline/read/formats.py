@@ -7,6 +7,7 @@ from importlib import import_module
 
 from pipeline.read import frames, json_rows
 from pipeline.read.decoding import file_encoding, first_lines
+from pipeline.read.foreign import refuse_foreign_bytes, refuse_foreign_text
 from pipeline.read.lines import IOB_LINE
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
@@ -25,6 +26,7 @@ FORMATS = {
     "xlsx": "workbook.read",
     "iob": "lines.read_iob",
     "fasttext": "lines.read_fasttext",
+    "labelled": "lines.read_labelled",
     "lines": "lines.read_plain",
     "folder": "folder.read",
 }
@@ -61,10 +63,7 @@ def _detect(source: Source, options: ReadOptions) -> str:
     """By content, since names mislead: NSMC's tables end in .txt."""
     if source.file.is_dir():
         return "folder"
-    if source.suffix in {".zip", ".bz2", ".xz", ".zst", ".7z", ".rar", ".tar"}:
-        raise UserError(
-            f"{source.name} is an archive, and only gzip is read as it is. Unpack it first."
-        )
+    refuse_foreign_bytes(source)
     for signature, name in _SIGNATURES.items():
         if re.match(signature, source.head(16)):
             return name
@@ -78,19 +77,15 @@ def _detect(source: Source, options: ReadOptions) -> str:
     def mostly(test: Callable[[str], object]) -> bool:
         return 2 * sum(bool(test(line)) for line in lines) > len(lines)
 
-    if re.match(r"(?i)<(!doctype html|html|\?xml)", lines[0]):
-        raise UserError(
-            f"{source.name} is a web page or XML, not a table: perhaps a failed download.\n"
-            f"To take each of its lines as a text, give {option('format', 'lines')}."
-        )
     opening = "".join(lines[:2])
     if source.suffix in {".jsonl", ".ndjson"} or mostly(json_rows.is_one_row):
         return "json" if re.match(r"\[\s*{", opening) else "jsonl"
     if re.match(r'{"', opening) and len(lines) > 1 and lines[0].endswith("}"):
         return "jsonl"
-    if source.suffix == ".json" or re.match(r'\[\s*[{"\]]|{\s*"', opening):
+    if source.suffix == ".json" or re.match(r'\[\s*(\[\s*)?[{"\]]|{\s*"', opening):
         return "json"
+    refuse_foreign_text(source, lines)
     if source.suffix == ".iob" or mostly(re.compile(IOB_LINE).match):
         return "iob"
-    is_marked = re.compile(r"(?:^|\s)__label__[^\s,;]+(?:\s|$)").search
+    is_marked = re.compile(r"(?:^|\s)__label__[^\s,;]+(?:[\s,]|$)").search
     return "fasttext" if is_marked(lines[0]) and mostly(is_marked) else "csv"

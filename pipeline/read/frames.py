@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 from pipeline.read.header import column_names
 from pipeline.read.table import BLOCK_BYTES, Batch, Table, lines_from
 
@@ -19,11 +20,15 @@ def read(frame: pl.DataFrame) -> Table:
     return Table(batches, {"format": "frame"})
 
 
-def checksum(frame: pl.DataFrame) -> str:
-    """Of the columns' names and values, whatever library the frame came from."""
-    digest = hashlib.sha256("\0".join(frame.columns).encode())
-    for rows in frame.iter_slices(100_000):
-        digest.update(pl.DataFrame(list(map(as_text, rows))).write_csv().encode())
+def checksum(batches: Iterable[pl.DataFrame]) -> str:
+    """Of the columns' names and values, from whatever library and in whatever batches."""
+    digest = hashlib.sha256()
+    for number, batch in enumerate(batches):
+        digest.update(b"" if number else "\0".join(batch.columns).encode())
+        for rows in batch.iter_slices(100_000):
+            digest.update(
+                pl.DataFrame(list(map(as_text, rows))).write_csv(include_header=False).encode()
+            )
     return digest.hexdigest()
 
 

@@ -30,6 +30,10 @@ class Header:
 
 
 def find_header(rows: Rows, options: ReadOptions) -> Header:
+    """Surveys put the questions under the header, and then a row of notes on the columns."""
+    for end, row in enumerate(rows[1:3], 2):
+        if options.header is not False and row and all(c.startswith('{"ImportId"') for c in row):
+            return Header(end, rows[0])
     if options.header is False:
         return Header(0, None)
     if (index := named_header(rows, options)) is not None:

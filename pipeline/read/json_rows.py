@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, line_batches, open_text
-from pipeline.read.header import column_names
+from pipeline.read.header import column_names, find_header
 from pipeline.read.names import TEXT_NAMES, plain_name
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
@@ -45,10 +45,17 @@ def read_array(source: Source, options: ReadOptions) -> Table:
         except RecursionError:
             raise UserError(f"{source.name} {_TOO_DEEP}.") from None
     content = _rows_in(content) if isinstance(content, dict) else content
-    if not isinstance(content, list) or (content and isinstance(content[0], list)):
-        raise UserError(f"{source.name} must hold one JSON array of objects.")
-    elements = (json.dumps(element) for element in content)
-    return Table(iter([_batch(enumerate(elements, 1))]), {"encoding": encoding})
+    if not isinstance(content, list):
+        raise UserError(f"{source.name} must hold one JSON array of rows.")
+    start, named = 0, True
+    if content and all(isinstance(row, list) for row in content):
+        first = [[_text(cell) or "" for cell in row] for row in content[:1000]]
+        header = find_header(first, options)
+        names = column_names(header.cells, max(map(len, content)))
+        start, named = header.start, bool(header.cells)
+        content = [dict(zip(names, row, strict=False)) for row in content[start:]]
+    elements = enumerate(map(json.dumps, content), start + 1)
+    return Table(iter([_batch(elements)]), {"encoding": encoding}, named)
 
 
 def is_one_row(line: str) -> bool:

@@ -1,4 +1,4 @@
-"""Formats with one document a line: plain text, fastText's, and ATIS-style IOB."""
+"""Formats with one document a line: plain text, a label first, fastText's, and ATIS's IOB."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table
 
 IOB_LINE = r"^BOS ?(?P<text>.*?) ?EOS\s+(?P<slots>(?:\S+ +)*)(?P<label>\S+)\s*$"
-_FASTTEXT_LABEL = r"(?:^|\s)__label__\S+"
+_FASTTEXT_LABEL = r"(?:^|[\s,])__label__[^\s,]+"
 
 _RAW = pl.col("raw")
 
@@ -20,11 +20,21 @@ def read_plain(source: Source, options: ReadOptions) -> Table:
     return _table(source, options, lambda batch: replace(batch, rows=batch.rows.select(text=_RAW)))
 
 
+def read_labelled(source: Source, options: ReadOptions) -> Table:
+    def parse(batch: Batch) -> Batch:
+        parts = batch.rows["raw"].str.extract_groups(r"^\s*(?P<label>\S+)\s*(?P<text>.*)")
+        return replace(batch, rows=parts.struct.unnest())
+
+    return _table(source, options, parse)
+
+
 def read_fasttext(source: Source, options: ReadOptions) -> Table:
     def parse(batch: Batch) -> Batch:
         marked = _RAW.str.extract_all(_FASTTEXT_LABEL)
-        labels = marked.list.eval(pl.element().str.strip_chars().str.strip_prefix("__label__"))
-        text = _RAW.str.replace(r"^(\s*__label__\S+)+\s?", "").str.replace_all(_FASTTEXT_LABEL, "")
+        labels = marked.list.eval(pl.element().str.replace(r"^[\s,]?__label__", ""))
+        text = _RAW.str.replace(r"^([\s,]*__label__[^\s,]+)+(\s?,)?\s?", "").str.replace_all(
+            _FASTTEXT_LABEL, ""
+        )
         return replace(batch, rows=batch.rows.select(text=text, label=labels))
 
     return _table(source, options, parse)

@@ -23,6 +23,8 @@ class ReadOptions:
     query: str | None = None
     # The column names of the task's earlier files, by which a header is recognized too.
     familiar: tuple[str, ...] = ()
+    # That of the task's last file that was in neither Unicode nor Windows-1252.
+    earlier_encoding: str | None = None
 
     @property
     def named_columns(self) -> list[str]:

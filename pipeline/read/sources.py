@@ -2,9 +2,9 @@
 
 import gzip
 import hashlib
-import re
 import shutil
 import sys
+import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +14,11 @@ from typing import IO
 import polars as pl
 
 from pipeline.read import frames
-from pipeline.read.names import KNOWN_NAMES, plain_name
+from pipeline.read.listing import Input, is_about_the_data, is_clutter, members, suffix_of
 from warehouse.errors import UserError
 from warehouse.hashing import file_checksum
-from warehouse.wording import option
-
-Input = Path | pl.DataFrame
 
 STANDARD_INPUT = Path("-")
-_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".iob"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
 
 
 @dataclass(frozen=True)
@@ -49,34 +44,9 @@ class Source:
             return file.read(size)
 
 
-def expand(path: Input, format_name: str | None) -> list[Input]:
-    """A folder of tables stands for its files. Any other folder is one source, a text a file."""
-    if not isinstance(path, Path) or not path.is_dir() or format_name == "folder":
-        return [path]
-    files = members(path)
-    tables = [file for file in files if format_name or _is_table(file)]
-    if tables and len(tables) < len(files):
-        other = next(file for file in files if file not in tables)
-        raise UserError(
-            f"{path} holds both tables, such as {tables[0].name}, and other files, such as "
-            f"{other.name}.\nName the files to read, "
-            f"or take each as one text with {option('format', 'folder')}."
-        )
-    return [*tables] or [path]
-
-
-def members(folder: Path) -> list[Path]:
-    """The files below a folder, but for hidden ones and what desktops and Excel leave there."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith((".", "~$")) and path.name.lower() not in _CLUTTER:
-            found += members(path) if path.is_dir() else [path]
-    return found
-
-
 def open_source(path: Input, scratch: Path) -> Source:
     if isinstance(path, pl.DataFrame):
-        return Source("the frame", scratch, "", frames.checksum(path), scratch, frame=path)
+        return Source("the frame", scratch, "", frames.checksum([path]), scratch, frame=path)
     if path == STANDARD_INPUT:
         name, file = "standard input", _spool(sys.stdin.buffer, scratch)
     elif not path.exists():
@@ -88,28 +58,17 @@ def open_source(path: Input, scratch: Path) -> Source:
     else:  # A pipe can be read only once.
         with path.open("rb") as pipe:
             name, file = printable(path), _spool(pipe, scratch)
+    if path.suffix.lower() == ".zip":
+        file, path = _only_member(file, name, scratch)
     file = _unpacked(file, name, scratch)
     if not (size := file.stat().st_size):
         raise UserError(f"{name} is empty.")
-    return Source(name, file, _suffix(path), file_checksum(file), scratch, size)
+    return Source(name, file, suffix_of(path), file_checksum(file), scratch, size)
 
 
 def printable(path: Path | str) -> str:
     """A file's name need not be valid text, as when a ZIP from Chinese Windows is unpacked."""
     return str(path).encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
-
-
-def _is_table(file: Path) -> bool:
-    """By its ending or, as many tables end in .txt, by a first line with two usual names."""
-    if _suffix(file) in _TABLE_SUFFIXES:
-        return True
-    with file.open("rb") as content:
-        cells = re.split("[\t,;]", content.readline(200).decode("utf-8", "replace"))
-    return sum(plain_name(cell) in KNOWN_NAMES for cell in cells) > 1
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _spool(stream: IO[bytes] | gzip.GzipFile, scratch: Path) -> Path:
@@ -127,6 +86,27 @@ def _unpacked(file: Path, name: str, scratch: Path) -> Path:
             return _spool(unpacking, scratch)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise UserError(f"{name} is a damaged or unfinished gzip file: {error}") from None
+
+
+def _only_member(file: Path, name: str, scratch: Path) -> tuple[Path, Path]:
+    """A copy of the one file of data in a ZIP archive, and the name that it has there."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            inside = [
+                member
+                for member in archive.namelist()
+                if not (member.endswith("/") or any(map(is_clutter, member.split("/"))))
+                and not is_about_the_data(Path(Path(member).name))
+            ]
+            if len(inside) != 1:
+                raise UserError(
+                    f"{name} is an archive of {len(inside):,} files, and only one of a single "
+                    "file is read as it is.\nUnpack it, and give the folder or the files."
+                )
+            with archive.open(inside[0]) as content:
+                return _spool(content, scratch), Path(inside[0])
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UserError(f"{name} is a damaged or locked ZIP file: {error}") from None
 
 
 def _folder_checksum(folder: Path) -> str:

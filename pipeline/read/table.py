@@ -1,6 +1,6 @@
 """What every format's reader returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -50,6 +50,16 @@ class Table:
     # False where the columns have no names of the user's own.
     named: bool = True
     notes: list[str] = field(default_factory=list)
+    # By column, the lines whose cell has no value that can be used, and why.
+    broken: dict[str, dict[int, str]] = field(default_factory=dict)
+
+    def without_broken_cells(self, batch: Batch, used: Iterable[str | None]) -> Batch:
+        for name in filter(None, used):
+            reasons = self.broken.get(name, {})
+            for reason in sorted(set(reasons.values())):
+                lines = [line for line, own in reasons.items() if own == reason]
+                batch = batch.reject(batch.places["line"].is_in(lines), f'{reason} in "{name}"')
+        return batch
 
 
 def describe(reading: Reading) -> str:

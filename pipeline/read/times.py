@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 from warehouse.database import compute
 from warehouse.errors import UserError
 from warehouse.statements import statement

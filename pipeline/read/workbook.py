@@ -1,11 +1,13 @@
 """Excel workbooks."""
 
+from collections import defaultdict
+
 import fastexcel
 import polars as pl
 
-from pipeline.read.extents import refuse_vast_sheets
 from pipeline.read.header import Rows, column_names, drop_filler, find_header, named_header
 from pipeline.read.options import ReadOptions
+from pipeline.read.sheet_cells import Sheet, inspect_sheets
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Reading, Table, lines_from
 from warehouse.errors import UserError
@@ -13,11 +15,13 @@ from warehouse.wording import option
 
 
 def read(source: Source, options: ReadOptions) -> Table:
+    inspected = inspect_sheets(source, options.sheet)
     try:
         sheet, cells, others = _sheet(source, options)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"{source.name} is not a workbook that can be read: {cause}") from None
+    cells, faults = _mended(cells, inspected.get(sheet, Sheet()))
     header = find_header(_first_rows(cells), options)
     rows = cells[header.start :]
     rows.columns = column_names(header.cells, rows.width)
@@ -30,15 +34,30 @@ def read(source: Source, options: ReadOptions) -> Table:
         "first_line": header.start + 1,
     }
     notes = [f"The sheet {name} was not read. {option('sheet')} chooses it." for name in others]
+    broken = {rows.columns[place]: reasons for place, reasons in faults.items()}
     return Table(
-        iter([drop_filler(batch, header.cells)]), reading, named=bool(header.cells), notes=notes
+        iter([drop_filler(batch, header.cells)]), reading, bool(header.cells), notes, broken
     )
+
+
+def _mended(cells: pl.DataFrame, sheet: Sheet) -> tuple[pl.DataFrame, dict[int, dict[int, str]]]:
+    """With the cells as Excel shows them, and for each column the faults of its lines."""
+    height = max([len(cells), *(cell.row for cell in sheet.cells)])
+    columns = [column.extend_constant("", height - len(cells)) for column in cells]
+    by_place = defaultdict(list)
+    for cell in sheet.cells:
+        by_place[cell.column - sheet.first_column].append(cell)
+    faults = {}
+    for place, odd in by_place.items():
+        if 0 <= place < len(columns):
+            columns[place].scatter([cell.row - 1 for cell in odd], [cell.shown for cell in odd])
+            faults[place] = {cell.row: cell.fault for cell in odd if cell.fault}
+    return pl.DataFrame(columns), faults
 
 
 def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, list[str]]:
     """The one that is named, or the only one with cells, or the only one with a usual header."""
     wanted = options.sheet
-    refuse_vast_sheets(source, wanted)
     book = fastexcel.read_excel(source.file.read_bytes())
     if wanted is not None and wanted not in book.sheet_names:
         raise UserError(

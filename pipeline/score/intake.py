@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.load.loading import Loaded, RowKeys, load_file
 from pipeline.load.options import Split
-from pipeline.read.sources import expand
+from pipeline.read.listing import expand
 from pipeline.score.request import ScoreRequest
 from warehouse.errors import UserError
 from warehouse.runs import Run

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from pipeline.read.columns import as_text
+from pipeline.read.fields import as_text
 
 
 def common_schema(schemas: Iterable[pl.Schema]) -> pl.Schema:

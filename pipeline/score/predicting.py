@@ -14,8 +14,9 @@ from pipeline.models.model import Model
 from pipeline.output import refuse_bad_output, write_file
 from pipeline.progress import progress
 from pipeline.read.columns import Columns, Expectation
+from pipeline.read.listing import expand
 from pipeline.read.options import ReadOptions
-from pipeline.read.sources import expand, open_source
+from pipeline.read.sources import open_source
 from pipeline.score.layout import common_schema, conformed, side_by_side
 from pipeline.score.showing import shown_answers
 from pipeline.summary import Summary

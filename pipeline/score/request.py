@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pipeline.load.options import LoadOptions
-from pipeline.read.sources import Input
+from pipeline.read.listing import Input
 from warehouse.errors import UsageError
 from warehouse.wording import option
 

@@ -23,7 +23,6 @@ from pipeline.score.request import ScoreRequest
 from pipeline.score.results import Results
 from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, require_run
-from pipeline.text.tokens import tokenizing_key
 from warehouse.errors import UserError, was_interrupted
 from warehouse.runs import now
 from warehouse.statements import statement
@@ -102,7 +101,9 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
             about = {"model_id": model_id, "role": role, "stage": model.stages[0]}
             run.add("scorings", task=task, scored_at=now(), **about)
             top = min(request.top, len(model.classes))
-            tokenizing = tokenizing_key(model.card.settings) if request.keep_tokens else None
+            # The views go by the model's own key, which has the libraries' versions of its time.
+            query = "select tokenizing from record.model_cards where model_id = $model"
+            tokenizing = run.store.value(query, model=model_id) if request.keep_tokens else None
             answerer = Answerer(run, task, engine, model_id, top, tokenizing)
             tonight = _answer(answerer, files, request)
         if tonight:

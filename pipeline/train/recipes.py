@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import polars as pl
 
 from pipeline.extras import require
 from pipeline.models.kinds import KINDS, kind_named
 from pipeline.settings import Settings
 from pipeline.text import word_lists
+from pipeline.text.cleaning import clean
 from pipeline.text.tokens import TOKENIZERS
 from warehouse.database import plain
 from warehouse.errors import UserError
@@ -75,6 +77,9 @@ class Recipe:
         for needed in filter(None, (kind.needs_to_learn, kind.needs)):
             require(*needed)
         lists = {name: read(getattr(settings, name)) for name, read in _WORD_LISTS.items()}
+        # The texts are cleaned before they are cut into words, so "iPhone" must be too.
+        words = clean(pl.Series(lists["user_dictionary"], dtype=pl.String), settings)
+        lists["user_dictionary"] = tuple(filter(None, words))
         return msgspec.structs.replace(settings, **lists)
 
 

@@ -1,0 +1,141 @@
+"""Turns label cells, in whatever form a tool has written them, into labels as they are stored."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from pipeline.read.fields import WITHDRAWN, as_text, is_withdrawn, parsed, values_of
+from pipeline.read.names import LABEL_NAMES, plain_name
+from warehouse.errors import UserError
+from warehouse.wording import option
+
+# The label of a text whose flags are all down. That is an answer too, and must be learnt.
+NO_FLAG = "none"
+_UP, _DOWN = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
+_INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
+# As Python and NumPy print lists, tuples and sets: of quoted texts, or of numbers.
+_ITEM = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(-?\d+\.?\d*|True|False)"""
+_PRINTED = re.compile(rf"[\[({{]\s*(?:(?:{_ITEM})(?:[,\s]+|(?=[\])}}])))+[\])}}]")
+
+
+def trimmed(values: pl.Series) -> pl.Series:
+    return values.str.strip_chars(_INVISIBLE).replace("", None)
+
+
+def are_flags(values: pl.Series) -> bool:
+    return bool(trimmed(as_text(values)).str.to_lowercase().is_in(_UP + _DOWN).all())
+
+
+@dataclass(frozen=True)
+class LabelReader:
+    source: str
+    separator: str | None
+    # A label that the task has already stays as it is spelt.
+    known: Collection[str] = ()
+
+    def read(self, rows: pl.DataFrame, columns: list[str]) -> pl.Series:
+        """Text, trimmed, and in a multi-label task sorted and joined. Null where there is none."""
+        if not columns:
+            return values_of(rows, None)
+        cells = [trimmed(as_text(values_of(rows, name))) for name in columns]
+        if len(cells) > 1 and all(map(are_flags, cells)):
+            labels = self._joined(_raised(columns, cells))
+        elif len(cells) == 1 and not cells[0].str.contains(r"^[\[({]").any():
+            labels = self._respelt(cells[0])
+            labels = self._joined(labels.str.split(self.separator)) if self.separator else labels
+        else:
+            labels = self._joined(pl.select(pl.concat_list(map(self._lists, cells))).to_series())
+        if "answer" in rows and "answer" not in columns:
+            answers = as_text(rows["answer"])
+            if answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
+                labels = labels.set(answers.is_in(WITHDRAWN["answer"]).fill_null(False), None)
+        return labels
+
+    def _respelt(self, cells: pl.Series) -> pl.Series:
+        """As a typed column gives them: pandas writes 1.0 and True for 1 and true."""
+        distinct = cells.drop_nulls().unique()
+        if distinct.str.contains(r"^(?:-?\d+(?:\.0)?|(?i:true|false))$").all():
+            new = distinct.filter(~distinct.is_in(list(self.known)))
+            return cells.replace(new, new.str.strip_suffix(".0").str.to_lowercase())
+        return cells
+
+    def _lists(self, cells: pl.Series) -> pl.Series:
+        distinct = cells.drop_nulls().unique()
+        values = [cell if cell in self.known else _value(cell) for cell in distinct]
+        if _are_vectors([value for value in values if value != []]):
+            values = [dict(enumerate(value)) for value in values]
+        lists = pl.Series([self._labels(value) for value in values], dtype=pl.List(pl.String))
+        pairs = pl.DataFrame({"cell": distinct, "labels": lists})
+        found = cells.to_frame("cell").join(pairs, on="cell", how="left", maintain_order="left")
+        return found["labels"].fill_null([])
+
+    def _labels(self, value: Any) -> list[str]:
+        if isinstance(value, list):
+            return [label for each in value for label in self._labels(each)]
+        if not isinstance(value, dict):
+            spelt = "" if value is None else _spelt(value)
+            return spelt.split(self.separator) if self.separator else [spelt]
+        if not value or is_withdrawn(value):
+            return []
+        if all(isinstance(each, int | float | None) for each in value.values()):
+            return [str(key) for key, each in value.items() if (each or 0) >= 0.5] or [NO_FLAG]
+        for names in (*LABEL_NAMES, {"name", "value"}):
+            if inner := [each for key, each in value.items() if plain_name(key) in names]:
+                return self._labels(inner)
+        raise UserError(
+            f"The labels of {self.source} are objects, with the fields {', '.join(value)}.\n"
+            f"Name one with a dot, as in {option('label', f'COLUMN.{next(iter(value))}')}."
+        )
+
+    def _joined(self, lists: pl.Series) -> pl.Series:
+        part = pl.element().str.strip_chars(_INVISIBLE)
+        lists = lists.list.eval(part.filter(part != "")).list.unique().list.sort()
+        if not self.separator and (lists.list.len() > 1).any():
+            raise UserError(
+                f"{self.source} gives some texts several labels.\n"
+                f"Load it as a multi-label task, with {option('multi_label', ',')}"
+            )
+        return trimmed(lists.list.join(self.separator or ""))
+
+
+def _value(cell: str) -> Any:
+    if (value := parsed(cell)) is cell and _PRINTED.fullmatch(cell):
+        return [
+            (single or double).replace("\\'", "'")
+            or float({"True": 1, "False": 0}.get(bare, bare or 0))
+            for single, double, bare in re.findall(_ITEM, cell)
+            if single or double or bare
+        ]
+    return value
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _are_vectors(values: list[Any]) -> bool:
+    """Whether these are flags by position, as in [0, 1, 0, 1], and not lists of class numbers."""
+    lengths = {len(value) if isinstance(value, list) else 0 for value in values}
+    return (
+        len(lengths) == 1
+        and min(lengths) > 1
+        and all(isinstance(each, int | float) and 0 <= each <= 1 for v in values for each in v)
+    )
+
+
+def _raised(names: list[str], cells: list[pl.Series]) -> pl.Series:
+    """For each row, the names of the columns whose flag is up."""
+    ups = [
+        pl.when(cell.str.to_lowercase().is_in(_UP)).then(pl.lit(name))
+        for name, cell in zip(names, cells, strict=True)
+    ]
+    any_up = pl.coalesce(ups).is_not_null()
+    is_filled = pl.any_horizontal(cell.is_not_null() for cell in cells)
+    return pl.select(
+        pl.concat_list(*ups, pl.when(is_filled & ~any_up).then(pl.lit(NO_FLAG)))
+    ).to_series()
