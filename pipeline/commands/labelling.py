@@ -51,11 +51,14 @@ def classes(
 
 def _show_class_changes(warehouse: Warehouse, task: str, count: int) -> None:
     query = "from class_history where task = $task and action <> 'restore' order by run_id"
-    for change in warehouse.sql(query, task=task).tail(count).to_dicts():
+    history = warehouse.sql(query, task=task)
+    for change in history.tail(count).to_dicts():
         old, new = change["label"], change["new_label"]
         undo = shlex.join(["labelmill", "label", task, "--undo", str(change["run_id"])])
         if change["action"] == "rename":
             say(f'\n"{old}" is now called "{new}".')
+            if new in history.filter(undone=False)["label"]:
+                warn(f'In any file or model that comes in, however old, "{new}" means this class.')
         elif change["action"] == "merge":
             say(f'\n"{old}" is merged into "{new}". To take that back: {undo}')
         else:

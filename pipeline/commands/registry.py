@@ -113,8 +113,7 @@ def rollback(
     """Go back to the model, or the threshold, that was in production before."""
     result = warehouse.task(task).rollback(reason=reason)
     if result.model_id == result.withdrawn_model_id:
-        sent = _sent("answers", result.threshold)
-        back = f"Model {result.model_id} has its earlier thresholds back, and sends {sent}."
+        back = f"Model {result.model_id} has its earlier thresholds back. `threshold` shows them."
         return print_json({**vars(result), "rescore": None}) if as_json else say(back)
     words = ["labelmill", "score", task, "--rescore", "--since", result.since]
     command = shlex.join([*words, "--warehouse", str(warehouse.path)])

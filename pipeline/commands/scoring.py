@@ -189,7 +189,7 @@ def drift(
     if as_json:
         print_json(result)
     elif accept or dismiss:
-        say("Nights like that one are normal now." if accept else "Those alarms are cleared.")
+        say("Nights like that one are normal now." if accept else "No alarm up to then is open.")
     elif result.nights.is_empty():
         say("No night of new texts has been scored yet.")
     else:

@@ -56,9 +56,9 @@ class Names:
         return msgspec.structs.replace(profile, labels=dict(counts))
 
     def in_thresholds(self, thresholds: dict[str, float]) -> dict[str, float]:
-        """Merged classes get the strictest of theirs."""
+        """Merged classes get the strictest of theirs, and retired ones none."""
         rising = sorted(thresholds.items(), key=lambda pair: pair[1])
-        return {self.of(name): threshold for name, threshold in rising}
+        return {self.of(name): threshold for name, threshold in rising if name not in self.retired}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,20 @@ import polars as pl
 
 from pipeline.labels.present_names import current_names, restate
 from pipeline.read.label_cells import trimmed
+from pipeline.registry.cards import present_card
 from pipeline.score.nights import judge_accuracy
-from pipeline.tasks import label_separator, require_class, require_task, task_labels
+from pipeline.tasks import (
+    label_separator,
+    production_model,
+    require_class,
+    require_task,
+    task_labels,
+)
 from warehouse.errors import UserError
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
+from warehouse.wording import option
 
 
 def rename_class(store: Store, task: str, old: str, new: str) -> None:
@@ -20,6 +28,12 @@ def rename_class(store: Store, task: str, old: str, new: str) -> None:
         if name in {None, old}:
             raise UserError(f'Give "{old}" a name that is new to it.')
         refuse_separator(run, task, [name])
+        model_id = production_model(run.store, task)
+        if model_id and name in present_card(run.store, model_id).calibration.retired:
+            raise UserError(
+                f'Model {model_id} still knows the retired class "{name}", and would mix the two '
+                f"up.\nFirst train with {option('promote', True)}, or choose another name."
+            )
         action = "merge" if name in task_labels(run.store, task) else "rename"
         _record(run, task, action, old, name)
 

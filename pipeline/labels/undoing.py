@@ -60,8 +60,14 @@ def _refuse_if_not_undoable(run: Run, task: str, undone: int) -> None:
         raise UserError(
             f"Run {undone} renamed a class. Give it its name back with {option('rename')}."
         )
+    if about["name_taken_by"]:
+        raise UserError(
+            f"Run {undone} cannot be taken back, as run {about['name_taken_by']} has given its "
+            "class's name to another.\nThe view `label_history` still has the old labels."
+        )
+    if about["is_undo"]:
+        raise UserError(f"Run {undone} is an undo. Give the file to {command('label')} again.")
     if about["action"] not in {"merge", "retire"} and not about["gave_labels"]:
         raise UserError(
-            f"Run {undone} gave no labels. The view `label_history` has each label's run.\n"
-            f"To take back an undo, give the file to {command('label')} again."
+            f"Run {undone} gave no labels. The view `label_history` has each one's run."
         )

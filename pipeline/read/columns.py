@@ -17,8 +17,9 @@ _SAMPLE_ROWS = 5000
 # A space between letters, or a script that is written without spaces.
 _WORDY = r"\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _DATE_OR_FRACTION = r"^\d{1,4}[-/.:]\d{1,2}[-/.:]\d|^-?\d*[.,]\d\d"
-_OBJECT = r'^(\[\s*)?\{\s*"'
-_SUGGESTED = re.compile(r"predict|suggest|draft", re.IGNORECASE)
+_OBJECT = r'^(\[\s*)?\{\s*"|^\[\]$|^\{\}$'
+_SUGGESTED = re.compile(r"predict|suggest|draft|model", re.IGNORECASE)
+_ANNOTATED = re.compile(r"annotat|completion|response", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ class ColumnChooser:
         self._sample = rows.gather_every(step)
         self.values = {column.name: _filled(column) for column in self._sample}
         self._columns, self._fields = rows.columns, field_names(rows)
-        self.nested |= {name for name in rows.columns if self._share(name, _OBJECT) > 0.9}
+        unnamed = (name for name in rows.columns if plain_name(name) not in TEXT_NAMES[0])
+        self.nested |= {name for name in unnamed if self._share(name, _OBJECT) > 0.9}
 
     @property
     def listed(self) -> str:
@@ -109,9 +111,9 @@ class ColumnChooser:
     def _repeats(self, name: str) -> list[str]:
         """It and the columns that had the same name, as we and pandas tell them apart."""
         places = enumerate(self._columns, 1)
-        again = [c for at, c in places if re.fullmatch(rf"{re.escape(name)}(_{at}|\.\d+)", c)]
-        # A repeat is empty where the first is, and also for each text that has a single label.
-        return [name, *(c for c in again if len(self.values[c]) < len(self.values[name]))]
+        return [c for at, c in places if re.fullmatch(rf"{re.escape(name)}(_{at}|\.\d+)?", c)] or [
+            name
+        ]
 
     def _named_fields(self, names: frozenset[str]) -> list[str]:
         """The outermost of those with such a name. What a model has suggested is never meant."""
@@ -154,7 +156,8 @@ class ColumnChooser:
                 return [self._longest(named)]
         for name in remembered.text:
             self.require(name, "text", remembered=True)
-        if fields := self._named_fields(TEXT_NAMES[0]):
+        fields = self._named_fields(TEXT_NAMES[0] | TEXT_NAMES[1])
+        if fields := [name for name in fields if not _ANNOTATED.search(name)]:
             own = [c for c in free if self._share(c, _WORDY) >= 0.3 and not self._is_time(c)]
             return [self._longest([*own, *fields])]
         free = [c for c in free if not any(plain_name(c) in names for names in LABEL_NAMES)]
@@ -164,7 +167,7 @@ class ColumnChooser:
             candidates = [column for column in candidates if self._length(column) >= 15]
         if not self.named and not candidates:
             candidates = [column for column in free if self._could_be_text(column)] or free[:1]
-        if not (candidates := candidates or self._named_fields(TEXT_NAMES[1])):
+        if not candidates:
             raise UserError(
                 f"{self.name} has no column that looks like text. "
                 f"It has: {self.listed}.\nChoose one with {option('text')}."
@@ -195,9 +198,11 @@ class ColumnChooser:
             if found and set(found) <= {*free, *self._fields}:
                 return list(dict.fromkeys(each for name in found for each in self._repeats(name)))
         plain, usual = ([c for c in free if plain_name(c) in names] for names in LABEL_NAMES)
-        if not (plain or usual or self.expected.nightly):
-            plain, usual = map(self._named_fields, LABEL_NAMES)
+        fields = self._named_fields(LABEL_NAMES[0] | LABEL_NAMES[1])
+        fields = [] if self.expected.nightly else fields
+        annotated = [name for name in fields if _ANNOTATED.search(name)]
         few = [c for c in free if self._has_few_values(c) and plain_name(c) not in KNOWN_NAMES]
+        few = [c for c in few if self._share(c, _OBJECT) < 0.9]
         may_be_new = self.expected.labelled and not remembered.label
         if (self.expected.labels and not may_be_new) or self.expected.nightly:
             # Tonight's "channel" has few values too. A guess must hold a label that the task has.
@@ -205,20 +210,22 @@ class ColumnChooser:
         if self.expected.nightly:
             usual = [column for column in usual if self._holds_a_label(column)]
         varied = [column for column in few if self.values[column].n_unique() > 1]
-        candidates = plain or usual or varied or few
+        candidates = plain or usual or annotated or fields + varied or few
         if len(candidates) == 1:
             return self._repeats(candidates[0])
         if not candidates or self.expected.nightly:
             return []
-        flags = [column for column in few if are_flags(self._sample[column])]
+        flags = [c for c in free if len(self.values[c]) and are_flags(self.values[c])]
+        flags = [c for c in flags if not self._share(c, _DATE_OR_FRACTION)]
         only_flags = set(candidates) <= set(flags)
         if only_flags and (self.expected.label_separator or self._are_one_hot(flags)):
             return flags
-        as_flags = f"Take each as a label's flag with {option('multi_label', ',')}. "
+        advice = f"Choose one with {option('label')}, or none with {option('label', '')}."
+        if len(flags) > 1:
+            named = "" if only_flags else f" and {option('label', ','.join(flags))}"
+            advice += f" For a flag a label, give {option('multi_label', ',')}{named}."
         raise UserError(
-            f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n"
-            + (as_flags if only_flags else "")
-            + f"Choose one with {option('label')}, or none with {option('label', '')}."
+            f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n{advice}"
         )
 
     def _are_one_hot(self, flags: list[str]) -> bool:

@@ -36,8 +36,8 @@ def read(source: Source, options: ReadOptions) -> Table:
     if is_long_separator(options.separator):
         return _with_long_separator(source, encoding, options)
     dialect = decide_dialect(source, encoding, options)
-    if dialect.width == 1 and not (dialect.header or options.separator):
-        refuse_hidden_columns(source, first_lines(source, encoding))
+    if not (dialect.header or options.separator or dialect.separator == "\t"):
+        refuse_hidden_columns(source, first_lines(source, encoding), dialect.width)
     reading: Reading = {
         "encoding": encoding,
         "separator": {"\t": "tab", NO_SEPARATOR: "none"}.get(dialect.separator, dialect.separator),

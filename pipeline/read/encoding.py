@@ -10,6 +10,8 @@ from warehouse.wording import option
 
 _SAMPLE_BYTES, _MOST_BLOCKS = 200_000, 8
 _LEAST_CONFIDENCE = 0.1
+# With fewer distinct bytes beyond ASCII, chardet can be confident and wrong.
+_LEAST_BYTES = 5
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -80,7 +82,7 @@ def _guess(name: str, sample: bytes, earlier: str | None) -> str:
     is_western = sample.decode(best, "replace") == sample.decode("cp1252", "replace")
     if is_western and not re.search(rb"[\x80-\xff]{4}", sample):
         return "cp1252"
-    if confidence < _LEAST_CONFIDENCE:
+    if confidence < _LEAST_CONFIDENCE or len(set(sample) - set(range(128))) < _LEAST_BYTES:
         raise UserError(
             f"{name} is not UTF-8, and its encoding cannot be told: it may be too short, or have "
             f"a damaged byte.\nName it with {option('encoding')}: such as gbk or big5 for Chinese, "

@@ -51,5 +51,7 @@ def _content(file: Path, limit: int = 2 * MAX_TEXT_BYTES + 4) -> bytes:
 
 
 def _class_name(member: Path) -> str | None:
+    if len(member.parts) == 1 or member.parts[0].lower() in {"unsup", "unlabeled", "unlabelled"}:
+        return None
     # macOS spells Korean folder names decomposed.
-    return unicodedata.normalize("NFC", printable(member.parts[0])) if member.parts[1:] else None
+    return unicodedata.normalize("NFC", printable(member.parts[0]))

@@ -9,7 +9,7 @@ from warehouse.wording import option
 
 _AS_TABLE = "Save its texts and labels as CSV or JSON Lines, and load that."
 _BY_BYTES = {
-    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": (
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar": (
         "an archive",
         "Only gzip and ZIP are read as they are, so unpack it first.",
     ),
@@ -37,7 +37,9 @@ _BY_TEXT = {
     ),
 }
 _LONG_SEPARATORS = ("_!_", "|||", "+++$+++", "###", "@@@", "::", "<sep>", "\x01")
-_LEADING_LABEL = re.compile(r"(-?\d{1,3}|[A-Z]+:[a-z]+|pos(itive)?|neg(ative)?|neutral|spam|ham) ")
+_LEADING_LABEL = re.compile(
+    r"([-+]?\d{1,3}|[A-Z]+:[a-z]+|pos(itive)?|neg(ative)?|neutral|spam|ham) "
+)
 
 
 def refuse_foreign_bytes(source: Source) -> None:
@@ -57,20 +59,20 @@ def refuse_foreign_text(source: Source, lines: list[str]) -> None:
             raise _refusal(f"{source.name} is {what}, which labelmill does not read.\n{_AS_TABLE}")
 
 
-def refuse_hidden_columns(source: Source, lines: list[str]) -> None:
-    """For a file that would be read as one column with no header."""
+def refuse_hidden_columns(source: Source, lines: list[str], width: int) -> None:
+    """For a file that would be read with no header."""
     filled = [line for line in lines[:1000] if line.strip()]
     if len(filled) < 6:
         return
     for separator in _LONG_SEPARATORS:
         [(count, rows)] = Counter(line.count(separator) for line in filled).most_common(1)
-        if count and rows > 0.9 * len(filled):
+        if count >= min(width, 2) and rows > 0.9 * len(filled):
             raise _refusal(
                 f"{source.name} seems to be a table with {separator!r} between its fields.\n"
                 f"Give {option('separator', separator)}."
             )
     starts = [found[1] for found in map(_LEADING_LABEL.match, filled) if found]
-    if len(starts) > 0.95 * len(filled) and 2 * len(set(starts)) <= len(starts):
+    if width == 1 and len(starts) > 0.95 * len(filled) and 2 * len(set(starts)) <= len(starts):
         raise _refusal(
             f'Each line of {source.name} seems to start with a label, such as "{starts[0]}".\n'
             f"Give {option('format', 'labelled')}."

@@ -19,6 +19,9 @@ _LONE_NAME = re.compile(
     r"[a-z]+([_.][a-z0-9]+)+|(\w+ )?\w{0,12}(feedback|text|comments?|内容|文本|留言|내용)",
     re.IGNORECASE,
 )
+# Surveys put a row or two of notes on the columns there.
+_UNDER_A_HEADER = re.compile(r'\{"ImportId"|Open-Ended Response$|Response ID$')
+_DATE = re.compile(r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d")
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]+")
 
 
@@ -30,9 +33,8 @@ class Header:
 
 
 def find_header(rows: Rows, options: ReadOptions) -> Header:
-    """Surveys put the questions under the header, and then a row of notes on the columns."""
-    for end, row in enumerate(rows[1:3], 2):
-        if options.header is not False and row and all(c.startswith('{"ImportId"') for c in row):
+    for end in (3, 2) if options.header is not False and rows and _filled(rows[0]) > 1 else ():
+        if any(_UNDER_A_HEADER.match(cell) for row in rows[end - 1 : end] for cell in row):
             return Header(end, rows[0])
     if options.header is False:
         return Header(0, None)
@@ -118,6 +120,9 @@ def _looks_like_names(row: list[str], below: Rows) -> bool:
         return True  # As pandas writes a table that has no names.
     if not below or any(cell in values[c] or _NUMBER.fullmatch(cell) for c, cell in cells.items()):
         return False
+    dated = [c for c, seen in values.items() if len(seen) > 2 and all(map(_DATE.match, seen))]
+    if len(cells) > 1 and any(not re.search(r"\d", cells[c]) for c in dated):
+        return True
     if len(cells) == 1:
         return bool(_LONE_NAME.fullmatch("".join(cells.values())))
     if max(map(len, cells.values())) <= 60 and any(map(_looks_categorical, values.values())):

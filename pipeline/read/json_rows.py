@@ -15,6 +15,7 @@ from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table, rejected_lines
 from warehouse.errors import UserError
+from warehouse.wording import option
 
 # pandas writes NaN for a missing value, and crawlers leave bare tabs in strings.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -41,7 +42,10 @@ def read_array(source: Source, options: ReadOptions) -> Table:
         try:
             content = _DECODER.decode(file.read())
         except ValueError as error:
-            raise UserError(f"{source.name} is not valid JSON: {error}") from None
+            raise UserError(
+                f"{source.name} is not valid JSON: {error}\n"
+                f"If each line is a text, give {option('format', 'lines')}."
+            ) from None
         except RecursionError:
             raise UserError(f"{source.name} {_TOO_DEEP}.") from None
     content = _rows_in(content) if isinstance(content, dict) else content

@@ -14,7 +14,11 @@ from warehouse.wording import option
 
 # The label of a text whose flags are all down. That is an answer too, and must be learnt.
 NO_FLAG = "none"
-_UP, _DOWN = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
+_FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "是"], "1") | dict.fromkeys(
+    ["false", "no", "n", "否"], "0"
+)
+# An object of numbers with one of these fields describes one label, and is no set of flags.
+_NO_CLASSES = {"id", "score", "confidence", "start"}
 _INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
 # As Python and NumPy print lists, tuples and sets: of quoted texts, or of numbers.
 _ITEM = r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(-?\d+\.?\d*|True|False)"""
@@ -26,7 +30,8 @@ def trimmed(values: pl.Series) -> pl.Series:
 
 
 def are_flags(values: pl.Series) -> bool:
-    return bool(trimmed(as_text(values)).str.to_lowercase().is_in(_UP + _DOWN).all())
+    cells = trimmed(as_text(values))
+    return bool((_levels(cells).is_not_null() | (cells == "-1")).filter(cells.is_not_null()).all())
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class LabelReader:
         if "answer" in rows and "answer" not in columns:
             answers = as_text(rows["answer"])
             if answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
+                if columns == ["accept"]:  # To accept none of the choices is an answer too.
+                    labels = labels.set(answers.eq_missing("accept") & labels.is_null(), NO_FLAG)
                 labels = labels.set(answers.is_in(WITHDRAWN["answer"]).fill_null(False), None)
         return labels
 
@@ -74,13 +81,20 @@ class LabelReader:
 
     def _labels(self, value: Any) -> list[str]:
         if isinstance(value, list):
+            for each in value if self.separator and len(value) > 1 else []:
+                if isinstance(each, str) and str(self.separator) in each:
+                    raise UserError(
+                        f'In {self.source}, the label "{each}" has "{self.separator}" in it.\n'
+                        f"Choose what no label has, as in {option('multi_label', '|')}."
+                    )
             return [label for each in value for label in self._labels(each)]
         if not isinstance(value, dict):
             spelt = "" if value is None else _spelt(value)
             return spelt.split(self.separator) if self.separator else [spelt]
         if not value or is_withdrawn(value):
             return []
-        if all(isinstance(each, int | float | None) for each in value.values()):
+        is_numeric = all(isinstance(each, int | float | None) for each in value.values())
+        if is_numeric and not value.keys() & _NO_CLASSES:
             return [str(key) for key, each in value.items() if (each or 0) >= 0.5] or [NO_FLAG]
         for names in (*LABEL_NAMES, {"name", "value"}):
             if inner := [each for key, each in value.items() if plain_name(key) in names]:
@@ -102,13 +116,16 @@ class LabelReader:
 
 
 def _value(cell: str) -> Any:
-    if (value := parsed(cell)) is cell and _PRINTED.fullmatch(cell):
+    value = parsed(cell)
+    if value is cell and _PRINTED.fullmatch(cell) and not re.fullmatch(r"\(\d+\)", cell):
         return [
             (single or double).replace("\\'", "'")
             or float({"True": 1, "False": 0}.get(bare, bare or 0))
             for single, double, bare in re.findall(_ITEM, cell)
             if single or double or bare
         ]
+    if value is cell and re.fullmatch(r"\[[^\[\]]+,[^\[\]]+\]", cell):
+        return cell[1:-1].split(",")
     return value
 
 
@@ -128,14 +145,15 @@ def _are_vectors(values: list[Any]) -> bool:
     )
 
 
+def _levels(cells: pl.Series) -> pl.Series:
+    """Each flag, from 0 to 1. Null where there is none, for which some write -1."""
+    levels = cells.str.to_lowercase().replace(_FLAGS).cast(pl.Float64, strict=False)
+    return levels.set(~levels.is_between(0, 1).fill_null(False), None)
+
+
 def _raised(names: list[str], cells: list[pl.Series]) -> pl.Series:
     """For each row, the names of the columns whose flag is up."""
-    ups = [
-        pl.when(cell.str.to_lowercase().is_in(_UP)).then(pl.lit(name))
-        for name, cell in zip(names, cells, strict=True)
-    ]
-    any_up = pl.coalesce(ups).is_not_null()
-    is_filled = pl.any_horizontal(cell.is_not_null() for cell in cells)
-    return pl.select(
-        pl.concat_list(*ups, pl.when(is_filled & ~any_up).then(pl.lit(NO_FLAG)))
-    ).to_series()
+    levels = list(map(_levels, cells))
+    ups = [pl.when(each >= 0.5).then(pl.lit(n)) for n, each in zip(names, levels, strict=True)]
+    none = pl.when(pl.max_horizontal(levels) < 0.5).then(pl.lit(NO_FLAG))
+    return pl.select(pl.concat_list(*ups, none)).to_series()

@@ -14,9 +14,15 @@ Input = Path | pl.DataFrame
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".iob"}
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
-_ABOUT = re.compile(r"(readme|licen[cs]e|citation|copying|dataset_(infos?|dict))\b", re.IGNORECASE)
+_ABOUT = re.compile(
+    r"(readme|licen[cs]e|citation|copying|dataset_(infos?|dict)|sample_?submission)\b",
+    re.IGNORECASE,
+)
 # Training holds out rows of its own, so a development set is more to learn from.
-_SPLITS = {"train": r"train(ing)?|dev|val|valid(ation)?", "test": r"test(ing)?"}
+_SPLITS = {
+    "train": r"(train(ing)?|dev|val|valid(ation)?)(set|data)?|训练集?|验证集|학습|훈련",
+    "test": r"test(ing|set|data)?|测试集?|테스트",
+}
 
 
 def expand(path: Input, format_name: str | None) -> list[Input]:
@@ -34,6 +40,7 @@ def expand(path: Input, format_name: str | None) -> list[Input]:
     tables = [file for file in data if format_name or _is_table(file, path)]
     if not tables:
         _refuse_split_folders(path, files)
+        _refuse_files_of_lines(path, data)
         return [path]
     if others := [file for file in data if file not in set(tables)]:
         raise UserError(
@@ -65,7 +72,7 @@ def named_split(file: Input) -> str | None:
     """The one that a file's name says, or else its folder's."""
     if not isinstance(file, Path):
         return None
-    return _split_in(file.name) or (_split_in(file.parent.name, whole=True))
+    return _split_in(file.name) or _split_in(file.parent.name.removeprefix("partial-"), whole=True)
 
 
 def suffix_of(path: Path) -> str:
@@ -73,9 +80,13 @@ def suffix_of(path: Path) -> str:
 
 
 def _split_in(name: str, *, whole: bool = False) -> str | None:
-    words = [name.lower()] if whole else re.split(r"[^a-z]+", name.lower())
+    words = [name.lower()] if whole else _words(name)
     found = [key for key, spelt in _SPLITS.items() if any(re.fullmatch(spelt, w) for w in words)]
     return found[0] if len(found) == 1 else None
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def _below(folder: Path) -> list[Path]:
@@ -87,14 +98,25 @@ def _below(folder: Path) -> list[Path]:
 
 
 def _is_table(file: Path, folder: Path) -> bool:
-    """By its ending or, as many tables end in .txt, by its name or two usual names in a header."""
+    """By its ending or, as many tables end in .txt, by its name, a header or its tabs."""
     if suffix_of(file) in _TABLE_SUFFIXES:
         return True
-    if file.parent == folder and _split_in(file.name.partition(".")[0].split("_")[-1], whole=True):
-        return True
     with file.open("rb") as content:
-        cells = re.split("[\t,;]", content.readline(200).decode("utf-8", "replace"))
-    return sum(plain_name(cell) in KNOWN_NAMES for cell in cells) > 1
+        lines = content.read(20_000).decode("utf-8", "replace").split("\n")
+    if sum(plain_name(cell) in KNOWN_NAMES for cell in re.split("[\t,;]", lines[0][:200])) > 1:
+        return True
+    tabs = {line.strip().count("\t") for line in lines[:-1]}
+    is_even = len(lines) > 5 and len(tabs) == 1 and tabs != {0}
+    return file.parent == folder and (is_even or bool(_split_in(file.stem, whole=True)))
+
+
+def _refuse_files_of_lines(folder: Path, files: list[Path]) -> None:
+    if 0 < len(files) <= 10 and all(file.read_bytes().count(b"\n") >= 500 for file in files):
+        raise UserError(
+            f"{folder} has only a few long files, such as {files[0].name}, which may have a text "
+            f"a line.\nName the files to read them so, or take each as one text with "
+            f"{option('format', 'folder')}."
+        )
 
 
 def _refuse_split_folders(folder: Path, files: list[Path]) -> None:
@@ -114,9 +136,10 @@ def _refuse_labels_apart(folder: Path, files: list[Path]) -> None:
             re.search(r"(^|[_.-])labels?($|[_.-])", file.name)
             and suffix_of(file) not in _TABLE_SUFFIXES
         ):
-            lines = len(file.read_bytes().splitlines())
+            lines = file.read_bytes().splitlines()
+            repeat = len(lines) > 4 and 2 * len(set(lines)) <= len(lines)
             for other in (each for each in files if each.parent == file.parent and each != file):
-                if lines > 4 and lines == len(other.read_bytes().splitlines()):
+                if repeat and len(lines) == len(other.read_bytes().splitlines()):
                     raise UserError(
                         f"In {folder}, {file.name} seems to have the labels for the lines of "
                         f"{other.name}.\nMake one table of them, and load that. In a shell: "

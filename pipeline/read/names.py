@@ -21,7 +21,8 @@ LABEL_NAMES = (
     frozenset({"label", "labels", "标签", "標籤", "라벨", "레이블", "ラベル"}),
     frozenset(
         """
-        category categories class intent target sentiment tag tags topic cats choices accept
+        category categories class intent target sentiment tag tags topic
+        cats choices accept taxonomy
         类别 類別 分类 分類 类型 類型 意图 意圖 情感 분류 범주 카테고리 유형 의도 감정 カテゴリ
         """.split()
     ),

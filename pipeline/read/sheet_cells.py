@@ -31,7 +31,14 @@ _PARTS = {
     "type": r"""^[^>]*\st=["'](\w+)""",
     "value": r"<(?:\w+:)?v>([^<]+)<",
 }
-_BUILT_IN = {18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 46: "[h]:mm:ss"}
+_BUILT_IN = {
+    18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM",
+    20: "h:mm",
+    21: "h:mm:ss",
+    45: "mm:ss",
+    46: "[h]:mm:ss",
+}
 
 
 class Cell(NamedTuple):
@@ -82,7 +89,7 @@ def _formats(book: zipfile.ZipFile) -> dict[str, str]:
     formats = {}
     for number, style in enumerate(styles.iterfind("{*}cellXfs/*")):
         code = re.sub(r"\[\$.*?\]|\\|;@", "", codes.get(style.get("numFmtId", ""), ""))
-        if re.fullmatch(r"00+|\[?hh?\]?:mm(:ss)?( AM/PM)?", code):
+        if re.fullmatch(r"00+|mm:ss|\[?hh?\]?:mm(:ss)?( AM/PM)?", code):
             formats[str(number)] = code
     return formats
 
@@ -147,9 +154,11 @@ def _blocks(content: IO[bytes]) -> Iterator[pl.DataFrame]:
 
 
 def _shown(number: float, code: str) -> str:
-    if "h" in code:
+    if ":" in code:
         minutes, seconds = divmod(round(number * 86400), 60)
         hours, minutes = divmod(minutes, 60)
+        if "h" not in code:
+            return f"{minutes:02}:{seconds:02}"
         noon = (" AM" if hours % 24 < 12 else " PM") if "AM" in code else ""
         if "[" not in code:
             hours = (hours - 1) % 12 + 1 if noon else hours % 24

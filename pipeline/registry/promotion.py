@@ -74,7 +74,6 @@ class Rollback(Summary):
     withdrawn_model_id: int
     # When the withdrawn model went into production.
     since: str
-    threshold: float
 
 
 def promote(
@@ -127,9 +126,9 @@ def rollback(store: Store, task: str, reason: str | None) -> Rollback:
         earlier, withdrawn = standing[-2:]
         model_id = earlier["model_id"]
         record_change(run, task, model_id, "rollback", earlier["thresholds_run_id"], reason=reason)
-        threshold = load_model(run.store, model_id).card.calibration.threshold
+        load_model(run.store, model_id)
     since = withdrawn["changed_at"].isoformat()
-    return Rollback(task, model_id, withdrawn["model_id"], since, threshold)
+    return Rollback(task, model_id, withdrawn["model_id"], since)
 
 
 def record_change(

@@ -27,7 +27,7 @@ class Status(Summary):
 class Drift(Summary):
     nights: pl.DataFrame
     last_night: pl.DataFrame
-    # Those that nobody has cleared, since the model came into production.
+    # Those of the production model that nobody has cleared.
     alarms: list[Alarm]
 
 

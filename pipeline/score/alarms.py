@@ -41,8 +41,14 @@ def open_alarms(database: Database, task: str | None) -> list[Alarm]:
 def what_to_do(alarms: list[Alarm]) -> str:
     nights, last = {alarm.night_id for alarm in alarms}, alarms[-1]
     night = last.day.isoformat() if last.day else last.run_id
-    return (
-        f"{last.task}: the texts have drifted, in {counted(len(nights), 'night')}. Promote a new "
-        f"model, or give {command('drift', last.task)} {option('accept', night)} if the last of "
-        f"them is normal, or {option('dismiss', night)} if it is over."
+    advice = (
+        f"{last.task}: an alarm is open for {counted(len(nights), 'night')}. Promote a new model, "
+        f"or give {command('drift', last.task)} {option('accept', night)} if nights like the last "
+        f"of them are normal, or {option('dismiss', night)} if it is over."
     )
+    if any(alarm.measure == "accuracy" for alarm in alarms):
+        advice += (
+            " An accepted accuracy becomes the baseline, so look at the view `errors` first: wrong "
+            f"labels can be taken back, with {option('undo')} of {command('label', last.task)}."
+        )
+    return advice

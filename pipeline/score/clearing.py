@@ -27,9 +27,12 @@ def accept(store: Store, task: str | None, night: str) -> None:
 def dismiss(store: Store, task: str | None, night: str) -> None:
     """Clears the alarms up to that night. Another like it raises one again."""
     with store.run("drift", task) as run:
-        task, named = _named_nights(run, task, night)
-        alarming = {alarm.night_id for alarm in open_alarms(run.store, task)}
-        _clear(run, [night_id for night_id in alarming if night_id <= max(named)])
+        task, _ = _named_nights(run, task, night)
+        alarms = open_alarms(run.store, task)
+        if night.isdigit():
+            _clear(run, [each.night_id for each in alarms if each.run_id <= int(night)])
+        else:
+            _clear(run, [each.night_id for each in alarms if str(each.day or "") <= night])
 
 
 def _named_nights(run: Run, task: str | None, night: str) -> tuple[str, list[int]]:

@@ -6,4 +6,5 @@ from internal.versions
 where task = coalesce($task, task)
     and split = 'new'
     and label is null
+    and not is_retired
     and run_id in (select run_id from record.run_starts where started_at < $before::timestamptz)

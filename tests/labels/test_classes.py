@@ -131,6 +131,24 @@ def test_a_retired_name_comes_back_only_when_asked_for_and_without_its_texts(use
     assert used.value("select documents from classes where label = 'billing'") == 1
 
 
+def test_a_retired_class_is_not_mixed_up_with_the_next_of_its_name(used):
+    used("score", "t", used.csv("b.csv", tickets(9, 4)))
+    used("threshold", "t", 1, "--class", "billing")
+    used("classes", "t", "--retire", "billing")
+    retiring, waiting = (
+        used.value("select run_id from class_history"),
+        "review_queue where reason = 'retired'",
+    )
+    before = used.count(waiting)
+    used("prune", "--before", "2999-01-01", "--yes")
+    assert used.count(waiting) == before
+    assert "would mix" in used.fails("classes", "t", "--rename", "bug", "billing")
+    used("train", "t", "--promote")
+    used("classes", "t", "--rename", "bug", "billing")
+    assert used.count("classes where threshold = 1") == 0
+    assert "name to another" in used.fails("label", "t", "--undo", retiring)
+
+
 def test_both_work_with_several_labels(mill):
     pairs = zip(tickets(300, 1), random.Random(0).sample(tickets(300, 2), 300), strict=True)
     rows = [(f"{a} {b}", f"{x};{y}") for (a, x), (b, y) in pairs]

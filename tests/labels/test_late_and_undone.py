@@ -30,7 +30,7 @@ def test_undo_restores_labels_and_splits_as_a_new_row_of_history(scored):
     history = "select origin, label from label_history where doc_id = 'n0' order by run_id"
     assert scored.rows(history) == [("label", "junk"), ("undo", None)]
     assert "already" in scored.fails("label", "t", "--undo", run_id)
-    assert "gave no labels" in scored.fails("label", "t", "--undo", undone["run_id"])
+    assert "is an undo" in scored.fails("label", "t", "--undo", undone["run_id"])
     assert "no run" in scored.fails("label", "t", "--undo", 99)
 
 

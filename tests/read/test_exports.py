@@ -66,9 +66,10 @@ def test_a_missing_option_is_named(mill, name, advice):
         (['[{"name": "a", "id": 4}]', '{"a": true, "b": false}'], ["a", "a"]),
         (["[urgent]", "(other)", "a"], ["[urgent]", "(other)", "a"]),
         (["True", "FALSE"], ["true", "false"]),
+        (["[tech, urgent]", "(2)"], ["tech,urgent", "(2)"]),
         (["2.0", "2.1"], ["2.0", "2.1"]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_label_cells(mill, cells, labels):
     rows = [(text, cell) for (text, _), cell in zip(ROWS, cells, strict=False)]
@@ -99,6 +100,25 @@ def test_one_hot_columns_need_no_option_and_are_remembered(mill):
         rows = [(text, *(int(label == name) for name in names)) for text, label in part]
         mill("load", "t", mill.csv(f"{number}.csv", rows, ",".join(["text", *names])))
     assert mill.rows(PAIRS) == ROWS
+
+
+def test_flags_however_they_are_spelt(mill):
+    flags = [("x", "", "N"), ("", "1", "Y"), ("0", "0", "n"), ("-1", "-1", "-1")]
+    rows = [(text, *row) for (text, _), row in zip(ROWS, flags * 2, strict=False)]
+    mill("load", "t", mill.csv("a.csv", rows, "text,fee,question,bug"), "--multi-label", ",")
+    assert [label for _, label in mill.rows(PAIRS)] == ["fee", "bug,question", "none", None] * 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        (lambda label: {"meta": {"tags": ["web"]}, "team": label}, "meta.tags, team"),
+        (lambda label: {"label": {"id": len(label), "score": 0.9}}, "objects"),
+    ],
+)
+def test_what_might_not_be_the_label_is_refused(mill, fields, cause):
+    lines = [json.dumps({"text": text, **fields(label)}) for text, label in ROWS]
+    assert cause in mill.fails("load", "t", mill.file("a.jsonl", "\n".join(lines)))
 
 
 def test_nested_fields_go_by_dotted_names_and_suggestions_are_no_labels(mill):
@@ -133,18 +153,18 @@ def test_a_hubs_lists_of_class_numbers_get_their_names(mill):
 def test_a_data_sets_folder_has_splits_and_a_readme(mill):
     mill.file("set/README.md", "# A data set\n")
     for number, name in enumerate(["train", "dev", "test"]):
-        mill.file(f"set/{name}.txt", "".join(f"{t}\t{c}\n" for t, c in tickets(9, number)))
+        mill.file(f"set/news.{name}.txt", "".join(f"{t}\t{c}\n" for t, c in tickets(9, number)))
     splits = (
         "select split, count(*) from documents where task = '{}' group by all order by 1".format
     )
     mill("load", "t", "set")
-    mill("load", "u", "set/t*.txt")
+    mill("load", "u", "set/news.t*.txt")
     assert mill.rows(splits("t")) == [("test", 9), ("train", 18)]
     assert mill.rows(splits("u")) == [("test", 9), ("train", 9)]
-    assert "--split test" in mill("load", "v", "set/test.txt").err
+    assert "--split test" in mill("load", "v", "set/news.test.txt").err
     with zipfile.ZipFile("set.zip", "w") as archive:
         for name in ("train.txt", "test.txt"):
-            archive.write(f"set/{name}")
+            archive.write(f"set/news.{name}")
     assert "2 files" in mill.fails("load", "w", "set.zip")
 
 

@@ -87,6 +87,9 @@ def test_late_labels_trip_the_gate_until_someone_answers(trained, answer):
         trained("drift", "t", f"--{answer}", night)
     trained("label", "t", trained.csv("rest.csv", rows[100:], "doc_id,text,label"))
     trained("score", "t", later, "--fail-on-drift")
+    if answer == "train":
+        trained("rollback", "t")
+        trained("drift", "t", "--fail-on-drift", code=3)
 
 
 def test_undone_labels_take_their_alarm_along(trained):
@@ -119,6 +122,9 @@ def test_with_dates_each_day_is_a_night(trained):
         (n["day"][-1], n["volume"], bool(n["alarms"])) for n in trained.json("drift", "t")["nights"]
     ]
     assert nights == [(str(day), 200 if day == 8 else 150, day == 6) for day in days]
+    late = trained.csv("late.csv", [("2027-03-01", t) for (t,) in only("bug", 150, 1)], "at,text")
+    trained("score", "t", late)
+    trained("drift", "t", "--dismiss", "2027-03-01", "--fail-on-drift", code=3)
     trained("drift", "t", "--accept", "2027-03-06", "--fail-on-drift")
 
 

@@ -26,4 +26,5 @@ union all
 select model_id, coalesce(as_answer, key) as label, max(value)
 from by_class
 left join internal.present_names on stored_by = run_id and stored = key
+where is_retired is not true
 group by all
