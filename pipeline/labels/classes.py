@@ -7,12 +7,12 @@ import polars as pl
 from pipeline.labels.present_names import restate_own
 from pipeline.labels.renaming import refuse_separator, restore_classes
 from pipeline.labels.sheets import whole_batches
-from pipeline.read.columns import ColumnChooser, Expectation
 from pipeline.read.fields import as_text, values_of
 from pipeline.read.formats import open_table
 from pipeline.read.label_cells import LabelReader, trimmed
 from pipeline.read.listing import Input
 from pipeline.read.options import ReadOptions
+from pipeline.read.sample import Sample
 from pipeline.read.sources import Source, open_source
 from pipeline.tasks import require_task
 from warehouse.errors import UserError
@@ -47,8 +47,8 @@ def _read(source: Source, options: ReadOptions) -> pl.DataFrame:
     source, table = open_table(source, replace(options, familiar=("description", *_USUAL_COLUMNS)))
     parts = [pl.DataFrame(schema={"label": pl.String, "description": pl.String})]
     for batch in whole_batches(source, table):
-        columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
-        label = _label_column(columns, options)
+        columns = Sample(source.name, batch.rows)
+        label = _label_column(columns, options, table.named)
         about = columns.find("description" if table.named else "2")
         labels = LabelReader(source.name, None).read(batch.rows, [label])
         descriptions = (
@@ -66,14 +66,14 @@ def _read(source: Source, options: ReadOptions) -> pl.DataFrame:
     return classes
 
 
-def _label_column(columns: ColumnChooser, options: ReadOptions) -> str:
+def _label_column(columns: Sample, options: ReadOptions, named: bool) -> str:
     if options.label:
         return columns.require(options.label, "label")
-    for name in _USUAL_COLUMNS if columns.named else ("1",):
+    for name in _USUAL_COLUMNS if named else ("1",):
         if found := columns.find(name):
             return found
     raise UserError(
-        f'{columns.name} has no column called "label". It has: {columns.listed}.\n'
+        f'{columns.source} has no column called "label". It has: {columns.listed}.\n'
         f"Choose one with {option('label')}, or give {option('header', False)} if the first row "
         "is a class too."
     )

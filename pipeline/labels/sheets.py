@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from pipeline.read.columns import ColumnChooser, Expectation
 from pipeline.read.fields import as_text, values_of
 from pipeline.read.formats import open_table
 from pipeline.read.label_cells import LabelReader, trimmed
 from pipeline.read.options import ReadOptions
+from pipeline.read.sample import Sample
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Table
 from warehouse.errors import UserError
@@ -27,7 +27,7 @@ def read_labels(source: Source, options: ReadOptions, reader: LabelReader) -> Sh
     source, table = open_table(source, replace(options, familiar=("key", "doc_id")))
     parts, review_key = [], None
     for batch in whole_batches(source, table):
-        columns = ColumnChooser(source.name, batch.rows, table.named, Expectation())
+        columns = Sample(source.name, batch.rows)
         review_key = None if options.id else columns.find("key")
         key = review_key or columns.require(options.id or "doc_id", "id")
         labels = columns.label_columns(options.label or "label")

@@ -6,19 +6,17 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from pipeline.models.labels import Labels
-from pipeline.read.fields import as_text, field_names, values_of
+from pipeline.read.fields import OBJECT
 from pipeline.read.label_cells import LabelReader, are_flags
-from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, find_name, plain_name
+from pipeline.read.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, plain_name
 from pipeline.read.options import ReadOptions
+from pipeline.read.sample import Sample
 from warehouse.errors import UserError
 from warehouse.wording import option
 
-_SAMPLE_ROWS = 5000
 # A space between letters, or a script that is written without spaces.
 _WORDY = r"\p{L}\S*\s+\S*\p{L}|[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _DATE_OR_FRACTION = r"^\d{1,4}[-/.:]\d{1,2}[-/.:]\d|^-?\d*[.,]\d\d"
-_OBJECT = r'^(\[\s*)?\{\s*"|^\[\]$|^\{\}$'
-_SUGGESTED = re.compile(r"predict|suggest|draft|model", re.IGNORECASE)
 _ANNOTATED = re.compile(r"annotat|completion|response", re.IGNORECASE)
 
 
@@ -67,29 +65,19 @@ class ColumnChooser:
 
     def __init__(self, name: str, rows: pl.DataFrame, named: bool, expected: Expectation) -> None:
         self.name, self.named, self.expected = name, named, expected
-        self.nested = {name for name, kind in rows.schema.items() if kind.is_nested()}
-        step = max(len(rows) // _SAMPLE_ROWS, 1)
-        self._sample = rows.gather_every(step)
-        self.values = {column.name: _filled(column) for column in self._sample}
-        self._columns, self._fields = rows.columns, field_names(rows)
-        unnamed = (name for name in rows.columns if plain_name(name) not in TEXT_NAMES[0])
-        self.nested |= {name for name in unnamed if self._share(name, _OBJECT) > 0.9}
-
-    @property
-    def listed(self) -> str:
-        return ", ".join([*self._columns, *self._fields[:30]])
+        self.sample = Sample(name, rows)
 
     def choose(self, options: ReadOptions) -> Columns:
         remembered = self.expected.remembered if self.named else Columns()
         doc_id = self._carried_over("id", options.id, remembered)
         time = self._carried_over("time", options.time, remembered)
-        labels = self.label_columns(options.label) if options.label else []
+        labels = self.sample.label_columns(options.label) if options.label else []
         if options.text:
-            text = [self.require(name, "text") for name in options.text]
+            text = [self.sample.require(name, "text") for name in options.text]
         else:
-            taken = (doc_id, *labels, time, *self.nested)
-            text = self._text(remembered, [c for c in self._columns if c not in taken])
-        rest = [column for column in self._columns if column not in (*text, doc_id, *labels)]
+            taken = (doc_id, *labels, time, *filter(self.sample.is_nested, self.sample.columns))
+            text = self._text(remembered, [c for c in self.sample.columns if c not in taken])
+        rest = [column for column in self.sample.columns if column not in (*text, doc_id, *labels)]
         if options.label is None and remembered.label != "":
             labels = self._labels(remembered, [column for column in rest if column != time])
         orders = (options.day_first, remembered.day_first, self.expected.loaded.day_first)
@@ -97,56 +85,18 @@ class ColumnChooser:
         others, parts = [c for c in rest if c not in labels], labels if len(labels) > 1 else []
         return Columns(text, ",".join(labels) or None, doc_id, others, time, day_first, parts)
 
-    def find(self, wanted: str) -> str | None:
-        """A column, or else a field in one."""
-        if found := find_name(wanted, self._columns) or find_name(wanted, self._fields):
-            self.values.setdefault(found, _filled(values_of(self._sample.head(200), found)))
-        return found
-
-    def label_columns(self, wanted: str) -> list[str]:
-        """One that a user names, with its repeats, or several with commas between them."""
-        names = wanted.split(",") if "," in wanted and not self.find(wanted) else [wanted]
-        return [each for name in names for each in self._repeats(self.require(name, "label"))]
-
-    def _repeats(self, name: str) -> list[str]:
-        """It and the columns that had the same name, as we and pandas tell them apart."""
-        places = enumerate(self._columns, 1)
-        return [c for at, c in places if re.fullmatch(rf"{re.escape(name)}(_{at}|\.\d+)?", c)] or [
-            name
-        ]
-
-    def _named_fields(self, names: frozenset[str]) -> list[str]:
-        """The outermost of those with such a name. What a model has suggested is never meant."""
-        found = [
-            name
-            for name in self._fields
-            if plain_name(name.rpartition(".")[2]) in names and not _SUGGESTED.search(name)
-        ]
-        outer = [name for name in found if not any(name.startswith(f"{each}.") for each in found)]
-        return list(filter(self.find, outer))
-
-    def require(self, wanted: str, role: str, remembered: bool = False) -> str:
-        if found := self.find(wanted):
-            return found
-        origin = ", which this task's earlier files had" if remembered else ""
-        escape = f", or none with {option(role, '')}" if remembered and role != "text" else ""
-        raise UserError(
-            f'{self.name} has no column called "{wanted}"{origin}. '
-            f"It has: {self.listed}.\nChoose one with {option(role)}{escape}."
-        )
-
     def _carried_over(self, role: str, given: str | None, remembered: Columns) -> str | None:
         """The id or the time, which are never guessed. A first night takes over those of `load`."""
         if given is not None:
-            return self.require(given, role) if given else None
+            return self.sample.require(given, role) if given else None
         if wanted := getattr(remembered, role):
-            return self.require(wanted, role, remembered=True)
+            return self.sample.require(wanted, role, remembered=True)
         loaded = getattr(self.expected.loaded, role)
-        return self.find(loaded) if loaded and self.named and not remembered.text else None
+        return self.sample.find(loaded) if loaded and self.named and not remembered.text else None
 
     def _text(self, remembered: Columns, free: list[str]) -> list[str]:
         for earlier in (remembered, self.expected.loaded):
-            found = [name for name in map(self.find, earlier.text) if name]
+            found = [name for name in map(self.sample.find, earlier.text) if name]
             if found and len(found) == len(earlier.text):
                 return found
         seen = {plain_name(name) for name in (*remembered.text, *remembered.others)}
@@ -155,31 +105,33 @@ class ColumnChooser:
             if named:
                 return [self._longest(named)]
         for name in remembered.text:
-            self.require(name, "text", remembered=True)
-        fields = self._named_fields(TEXT_NAMES[0] | TEXT_NAMES[1])
+            self.sample.require(name, "text", remembered=True)
+        fields = self.sample.fields_named(TEXT_NAMES[0] | TEXT_NAMES[1])
         if fields := [name for name in fields if not _ANNOTATED.search(name)]:
-            own = [c for c in free if self._share(c, _WORDY) >= 0.3 and not self._is_time(c)]
+            own = [c for c in free if self.sample.share(c, _WORDY) >= 0.3 and not self._is_time(c)]
             return [self._longest([*own, *fields])]
         free = [c for c in free if not any(plain_name(c) in names for names in LABEL_NAMES)]
-        candidates = [column for column in free if self._share(column, _WORDY) >= 0.3]
+        candidates = [column for column in free if self.sample.share(column, _WORDY) >= 0.3]
         candidates = [column for column in candidates if not self._is_time(column)]
         if self.named and len(free) > 1:
-            candidates = [column for column in candidates if self._length(column) >= 15]
+            candidates = [column for column in candidates if self.sample.length(column) >= 15]
         if not self.named and not candidates:
             candidates = [column for column in free if self._could_be_text(column)] or free[:1]
         if not candidates:
             raise UserError(
                 f"{self.name} has no column that looks like text. "
-                f"It has: {self.listed}.\nChoose one with {option('text')}."
+                f"It has: {self.sample.listed}.\nChoose one with {option('text')}."
             )
         return [self._longest(candidates)]
 
     def _longest(self, candidates: list[str]) -> str:
         """The long column. Another nearly as long, and as varied, makes it a guess."""
-        variety = max(self.values[column].n_unique() for column in candidates)
-        varied = [c for c in candidates if self.values[c].n_unique() >= 0.6 * variety]
-        best = max(varied, key=self._length)
-        rivals = [column for column in varied if 2 * self._length(column) > self._length(best)]
+        variety = max(self.sample.values(column).n_unique() for column in candidates)
+        varied = [c for c in candidates if self.sample.values(c).n_unique() >= 0.6 * variety]
+        best = max(varied, key=self.sample.length)
+        rivals = [
+            column for column in varied if 2 * self.sample.length(column) > self.sample.length(best)
+        ]
         if len(rivals) > 1:
             raise UserError(
                 f"In {self.name}, any of these could be the text: {', '.join(rivals)}.\n"
@@ -194,69 +146,76 @@ class ColumnChooser:
 
     def _labels(self, remembered: Columns, free: list[str]) -> list[str]:
         for earlier in (remembered, self.expected.loaded):
-            found = [name for name in map(self.find, earlier.label_columns) if name]
-            if found and set(found) <= {*free, *self._fields}:
-                return list(dict.fromkeys(each for name in found for each in self._repeats(name)))
+            found = [name for name in map(self.sample.find, earlier.label_columns) if name]
+            if found and set(found) <= {*free, *self.sample.fields}:
+                if len(found) > 1 and all(map(self._is_flag, found)):  # A class may be new.
+                    found += [c for c in free if c not in earlier.others and self._is_flag(c)]
+                return list(
+                    dict.fromkeys(each for c in found for each in self.sample.with_repeats(c))
+                )
         plain, usual = ([c for c in free if plain_name(c) in names] for names in LABEL_NAMES)
-        fields = self._named_fields(LABEL_NAMES[0] | LABEL_NAMES[1])
-        fields = [] if self.expected.nightly else fields
+        names = frozenset() if self.expected.nightly else LABEL_NAMES[0] | LABEL_NAMES[1]
+        fields = self.sample.fields_named(names)
         annotated = [name for name in fields if _ANNOTATED.search(name)]
         few = [c for c in free if self._has_few_values(c) and plain_name(c) not in KNOWN_NAMES]
-        few = [c for c in few if self._share(c, _OBJECT) < 0.9]
         may_be_new = self.expected.labelled and not remembered.label
         if (self.expected.labels and not may_be_new) or self.expected.nightly:
             # Tonight's "channel" has few values too. A guess must hold a label that the task has.
             few = [column for column in few if self._holds_a_label(column)]
         if self.expected.nightly:
             usual = [column for column in usual if self._holds_a_label(column)]
-        varied = [column for column in few if self.values[column].n_unique() > 1]
+        varied = [column for column in few if self.sample.values(column).n_unique() > 1]
         candidates = plain or usual or annotated or fields + varied or few
         if len(candidates) == 1:
-            return self._repeats(candidates[0])
-        if not candidates or self.expected.nightly:
-            return []
-        flags = [c for c in free if len(self.values[c]) and are_flags(self.values[c])]
-        flags = [c for c in flags if not self._share(c, _DATE_OR_FRACTION)]
+            return self.sample.with_repeats(candidates[0])
+        return self._flags(candidates, free) if candidates and not self.expected.nightly else []
+
+    def _flags(self, candidates: list[str], free: list[str]) -> list[str]:
+        """Several candidates for the label are one too many, unless each is a label's flag."""
+        flags = list(filter(self._is_flag, free))
         only_flags = set(candidates) <= set(flags)
         if only_flags and (self.expected.label_separator or self._are_one_hot(flags)):
             return flags
         advice = f"Choose one with {option('label')}, or none with {option('label', '')}."
         if len(flags) > 1:
             named = "" if only_flags else f" and {option('label', ','.join(flags))}"
-            advice += f" For a flag a label, give {option('multi_label', ',')}{named}."
+            advice += f" If each is a label's flag, give {option('multi_label', ',')}{named}."
         raise UserError(
             f"In {self.name}, any of these could be the label: {', '.join(candidates)}.\n{advice}"
         )
 
+    def _is_flag(self, column: str) -> bool:
+        values = self.sample.values(column)
+        return (
+            len(values) > 0
+            and are_flags(values)
+            and not self.sample.share(column, _DATE_OR_FRACTION)
+        )
+
     def _are_one_hot(self, flags: list[str]) -> bool:
-        labels = LabelReader(self.name, "\0").read(self._sample, flags)
+        labels = LabelReader(self.name, "\0").read(self.sample.rows, flags)
         return bool(labels.is_in(flags).all())
 
     def _is_time(self, column: str) -> bool:
-        return self._share(column, _DATE_OR_FRACTION) > 0.9 and self._length(column) < 40
+        return (
+            self.sample.share(column, _DATE_OR_FRACTION) > 0.9 and self.sample.length(column) < 40
+        )
 
     def _could_be_text(self, column: str) -> bool:
         named_so = plain_name(column) in TEXT_NAMES[0]
-        return named_so or self.values[column].is_empty() or self._share(column, r"\p{L}") > 0
+        return (
+            named_so
+            or self.sample.values(column).is_empty()
+            or self.sample.share(column, r"\p{L}") > 0
+        )
 
     def _has_few_values(self, column: str) -> bool:
-        values = self.values[column]
+        values = self.sample.values(column)
         repeats = 0 < values.n_unique() <= 0.8 * len(values) or self._holds_a_label(column, 1)
-        return repeats and self._length(column) <= 80 and not self._share(column, _DATE_OR_FRACTION)
+        is_short = self.sample.length(column) <= 80 and self.sample.share(column, OBJECT) < 0.9
+        return repeats and is_short and not self.sample.share(column, _DATE_OR_FRACTION)
 
     def _holds_a_label(self, column: str, least: float = 0.3) -> bool:
-        lists = Labels((), self.expected.label_separator).lists(self.values[column])
+        lists = Labels((), self.expected.label_separator).lists(self.sample.values(column))
         values = lists.list.first().str.strip_chars()
         return values.is_in(list(self.expected.labels)).sum() >= max(least * len(values), 1)
-
-    def _share(self, column: str, pattern: str) -> float:
-        values = self.values[column]
-        return int(values.str.contains(pattern).sum()) / max(len(values), 1)
-
-    def _length(self, column: str) -> float:
-        values = self.values[column]
-        return int(values.str.len_bytes().sum()) / max(len(values), 1)
-
-
-def _filled(column: pl.Series) -> pl.Series:
-    return as_text(column).str.strip_chars().replace("", None).drop_nulls()

@@ -75,6 +75,8 @@ def _guess(name: str, sample: bytes, earlier: str | None) -> str:
             f"{name} is binary, not text in an encoding that labelmill knows.\n"
             f"If it is text, name its encoding with {option('encoding')}."
         )
+    if best.startswith("utf"):
+        return best
     close = [each["encoding"] for each in found if 2 * each["confidence"] >= confidence]
     if earlier and (earlier in close or confidence < _LEAST_CONFIDENCE):
         return earlier

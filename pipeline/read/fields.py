@@ -8,6 +8,8 @@ from typing import Any
 import polars as pl
 
 _SAMPLE_ROWS, _MOST_FIELDS = 200, 200
+# A cell with an object in JSON, or a list of those.
+OBJECT = r'^(\[\s*)?\{\s*"|^\[\]$|^\{\}$'
 # What marks an annotation that a person has turned down.
 WITHDRAWN: dict[str, tuple[object, ...]] = {
     "answer": ("reject", "ignore"),
@@ -35,7 +37,9 @@ def field_names(rows: pl.DataFrame) -> list[str]:
     """Such as data.text, for each field of a column of objects, typed or written as JSON."""
     names: dict[str, None] = {}
     for column in rows.gather_every(len(rows) // _SAMPLE_ROWS + 1):
-        if column.dtype.is_nested() or (column.dtype == pl.String and _has_objects(column)):
+        if column.dtype.is_nested() or (
+            column.dtype == pl.String and column.str.contains(OBJECT).any()
+        ):
             for cell in as_text(column).drop_nulls():
                 names |= dict.fromkeys(_paths(parsed(cell), column.name))
     return [name for name in names if name not in rows][:_MOST_FIELDS]
@@ -63,10 +67,6 @@ def parsed(cell: str | None) -> Any:
 
 def is_withdrawn(value: dict[str, Any]) -> bool:
     return any(value.get(key) in marks for key, marks in WITHDRAWN.items())
-
-
-def _has_objects(column: pl.Series) -> bool:
-    return bool(column.str.contains(r'^(\[\s*)?\{\s*"').any())
 
 
 def _paths(value: Any, name: str, depth: int = 8) -> Iterator[str]:

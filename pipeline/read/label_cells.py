@@ -14,9 +14,8 @@ from warehouse.wording import option
 
 # The label of a text whose flags are all down. That is an answer too, and must be learnt.
 NO_FLAG = "none"
-_FLAGS = dict.fromkeys(["true", "yes", "y", "x", "✓", "是"], "1") | dict.fromkeys(
-    ["false", "no", "n", "否"], "0"
-)
+_UP, _DOWN = ("true", "yes", "y", "x", "✓", "是"), ("false", "no", "n", "否")
+_FLAGS = dict.fromkeys(_UP, "1") | dict.fromkeys(_DOWN, "0")
 # An object of numbers with one of these fields describes one label, and is no set of flags.
 _NO_CLASSES = {"id", "score", "confidence", "start"}
 _INVISIBLE = " \t\r\n\u00a0\u3000\u200b\ufeff"
@@ -53,13 +52,7 @@ class LabelReader:
             labels = self._joined(labels.str.split(self.separator)) if self.separator else labels
         else:
             labels = self._joined(pl.select(pl.concat_list(map(self._lists, cells))).to_series())
-        if "answer" in rows and "answer" not in columns:
-            answers = as_text(rows["answer"])
-            if answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
-                if columns == ["accept"]:  # To accept none of the choices is an answer too.
-                    labels = labels.set(answers.eq_missing("accept") & labels.is_null(), NO_FLAG)
-                labels = labels.set(answers.is_in(WITHDRAWN["answer"]).fill_null(False), None)
-        return labels
+        return _as_answered(labels, rows, columns)
 
     def _respelt(self, cells: pl.Series) -> pl.Series:
         """As a typed column gives them: pandas writes 1.0 and True for 1 and true."""
@@ -81,12 +74,8 @@ class LabelReader:
 
     def _labels(self, value: Any) -> list[str]:
         if isinstance(value, list):
-            for each in value if self.separator and len(value) > 1 else []:
-                if isinstance(each, str) and str(self.separator) in each:
-                    raise UserError(
-                        f'In {self.source}, the label "{each}" has "{self.separator}" in it.\n'
-                        f"Choose what no label has, as in {option('multi_label', '|')}."
-                    )
+            if self.separator and len(value) > 1:
+                self._refuse_separator(value, self.separator)
             return [label for each in value for label in self._labels(each)]
         if not isinstance(value, dict):
             spelt = "" if value is None else _spelt(value)
@@ -104,6 +93,13 @@ class LabelReader:
             f"Name one with a dot, as in {option('label', f'COLUMN.{next(iter(value))}')}."
         )
 
+    def _refuse_separator(self, labels: list[Any], separator: str) -> None:
+        if split := [each for each in labels if isinstance(each, str) and separator in each]:
+            raise UserError(
+                f'In {self.source}, the label "{split[0]}" has "{separator}" in it.\n'
+                f"Choose what no label has, as in {option('multi_label', '|')}."
+            )
+
     def _joined(self, lists: pl.Series) -> pl.Series:
         part = pl.element().str.strip_chars(_INVISIBLE)
         lists = lists.list.eval(part.filter(part != "")).list.unique().list.sort()
@@ -115,18 +111,29 @@ class LabelReader:
         return trimmed(lists.list.join(self.separator or ""))
 
 
+def _as_answered(labels: pl.Series, rows: pl.DataFrame, columns: list[str]) -> pl.Series:
+    """Some tools suggest a label, and note beside it whether a person has accepted that."""
+    answers = as_text(values_of(rows, "answer"))
+    if "answer" in columns or not answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
+        return labels
+    if columns == ["accept"]:  # To accept none of the choices is an answer too.
+        labels = labels.set(answers.eq_missing("accept") & labels.is_null(), NO_FLAG)
+    return labels.set(answers.is_in(WITHDRAWN["answer"]).fill_null(False), None)
+
+
 def _value(cell: str) -> Any:
     value = parsed(cell)
     if value is cell and _PRINTED.fullmatch(cell) and not re.fullmatch(r"\(\d+\)", cell):
-        return [
-            (single or double).replace("\\'", "'")
-            or float({"True": 1, "False": 0}.get(bare, bare or 0))
-            for single, double, bare in re.findall(_ITEM, cell)
-            if single or double or bare
-        ]
+        return [_item(*groups) for groups in re.findall(_ITEM, cell)]
     if value is cell and re.fullmatch(r"\[[^\[\]]+,[^\[\]]+\]", cell):
         return cell[1:-1].split(",")
     return value
+
+
+def _item(single_quoted: str, double_quoted: str, bare: str) -> str | float:
+    if bare:
+        return float({"True": "1", "False": "0"}.get(bare, bare))
+    return (single_quoted or double_quoted).replace("\\'", "'")
 
 
 def _spelt(value: object) -> str:

@@ -4,7 +4,6 @@ The reader sets memory aside for every place up to a sheet's last cell, and ends
 there is too little. It also takes an error for an empty cell, and knows no number formats.
 """
 
-import html
 import re
 import zipfile
 import zlib
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 import polars as pl
@@ -31,6 +30,7 @@ _PARTS = {
     "type": r"""^[^>]*\st=["'](\w+)""",
     "value": r"<(?:\w+:)?v>([^<]+)<",
 }
+_HAS_VALUE = pl.col("value").is_not_null() | pl.col("type").is_in(["str", "inlineStr"])
 _BUILT_IN = {
     18: "h:mm AM/PM",
     19: "h:mm:ss AM/PM",
@@ -106,31 +106,27 @@ def _inspect(content: IO[bytes], formats: dict[str, str], name: str) -> Sheet:
                 f"{MAX_PLACES:,} cells.\n"
                 "Delete any stray cell far from the table, or save it as CSV."
             )
-        has_value = pl.col("value").is_not_null() | pl.col("type").is_in(["str", "inlineStr"])
-        valued |= {numbers[letters] for letters in cells.filter(has_value)["letters"].unique()}
-        size = pl.col("value").cast(pl.Float64, strict=False).abs()
-        is_extreme = size.is_between(0, 1e-3, "none") | (size >= 1e15)
-        is_odd = (
-            (pl.col("type") == "e")
-            | (pl.col("is_formula") & ~has_value)
-            | (
-                (pl.col("type") == "n")
-                & size.is_finite()
-                & (is_extreme | pl.col("style").is_in(list(formats)))
-            )
-        )
-        for cell in cells.filter(is_odd).to_dicts():
-            place = cell["row"], numbers[cell["letters"]]
-            if cell["value"] is None:
-                odd.append(Cell(*place, "=", "has a formula with no saved value"))
-            elif cell["type"] == "e":
-                error = html.unescape(cell["value"])
-                odd.append(Cell(*place, error, f"has the error {error}"))
-            else:
-                odd.append(
-                    Cell(*place, _shown(float(cell["value"]), formats.get(cell["style"], "")))
-                )
+        valued |= {numbers[letters] for letters in cells.filter(_HAS_VALUE)["letters"].unique()}
+        for cell in cells.filter(_is_odd(formats)).to_dicts():
+            odd.append(Cell(cell["row"], numbers[cell["letters"]], *_mended(cell, formats)))
     return Sheet(min(valued, default=1), odd)
+
+
+def _is_odd(formats: dict[str, str]) -> pl.Expr:
+    size = pl.col("value").cast(pl.Float64, strict=False).abs()
+    is_number = (pl.col("type") == "n") & size.is_finite()
+    is_extreme = size.is_between(0, 1e-3, "none") | (size >= 1e15)
+    is_broken = (pl.col("type") == "e") | (pl.col("is_formula") & ~_HAS_VALUE)
+    return is_broken | (is_number & (is_extreme | pl.col("style").is_in(list(formats))))
+
+
+def _mended(cell: dict[str, Any], formats: dict[str, str]) -> tuple[str, str | None]:
+    """What it shows, and its fault."""
+    if cell["value"] is None:
+        return "=", "has a formula with no saved value"
+    if cell["type"] == "e":
+        return cell["value"], f"has the error {cell['value']}"
+    return _shown(float(cell["value"]), formats.get(cell["style"], "")), None
 
 
 def _blocks(content: IO[bytes]) -> Iterator[pl.DataFrame]:

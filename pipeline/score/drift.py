@@ -56,28 +56,28 @@ class Verdict(NamedTuple):
     measures: list[Measure]
     # The anchor by which the night is normal, if there is one.
     anchor_id: int | None
+    distance: float = 0
 
 
 def judge(tonight: Profile, anchors: list[Anchor]) -> Verdict:
     """Of the anchors that the night passes, or else of all, by the one that it is most like."""
+    judged = [_by_anchor(tonight, anchor) for anchor in anchors]
+    return min(judged, key=lambda verdict: (verdict.anchor_id is None, verdict.distance))
 
-    def by(anchor: Anchor) -> tuple[tuple[bool, float], Verdict]:
-        recent = sum(anchor.recent, Profile())
-        usual_volume = recent.documents / len(anchor.recent) if anchor.recent else None
-        # A small night that was accepted is noisy, and must not excuse whatever a large one does.
-        least_size = 0 if anchor.anchor_id == HOLDOUT else tonight.documents / 4
-        measures = _compare(tonight, anchor.profile, _FROM_ANCHOR, least_size)
-        distance = sum(max(each.excess, 0) for each in measures)
-        if recent.documents >= _LEAST_RECENT:
-            pairs = zip(measures, _compare(tonight, recent, _FROM_RECENT), strict=True)
-            measures = [far if far.alarm else near for far, near in pairs]
-        alarms = any(each.alarm for each in measures)
-        volume = Measure("volume", tonight.documents, usual_volume)
-        return (alarms, distance), Verdict(
-            [volume, *measures], None if alarms else anchor.anchor_id
-        )
 
-    return min(map(by, anchors), key=lambda pair: pair[0])[1]
+def _by_anchor(tonight: Profile, anchor: Anchor) -> Verdict:
+    recent = sum(anchor.recent, Profile())
+    usual_volume = recent.documents / len(anchor.recent) if anchor.recent else None
+    # A small night that was accepted is noisy, and must not excuse whatever a large one does.
+    least_size = 0 if anchor.anchor_id == HOLDOUT else tonight.documents / 4
+    measures = _compare(tonight, anchor.profile, _FROM_ANCHOR, least_size)
+    distance = sum(max(each.excess, 0) for each in measures)
+    if recent.documents >= _LEAST_RECENT:
+        pairs = zip(measures, _compare(tonight, recent, _FROM_RECENT), strict=True)
+        measures = [far if far.alarm else near for far, near in pairs]
+    anchor_id = None if any(each.alarm for each in measures) else anchor.anchor_id
+    volume = Measure("volume", tonight.documents, usual_volume)
+    return Verdict([volume, *measures], anchor_id, distance)
 
 
 def accuracy(value: float | None, baseline: float | None, documents: int) -> Measure:

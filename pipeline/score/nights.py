@@ -107,7 +107,7 @@ def judge_accuracy(run: Run, task: str) -> list[Alarm]:
 def record_verdicts(run: Run, verdicts: dict[int, Verdict]) -> None:
     rows = [
         (night_id, anchor_id, each.measure, each.label, each.value, each.baseline, each.alarm)
-        for night_id, (measures, anchor_id) in verdicts.items()
+        for night_id, (measures, anchor_id, _) in verdicts.items()
         for each in measures
     ]
     run.append("measurements", pl.DataFrame(rows, _MEASUREMENTS, orient="row"))

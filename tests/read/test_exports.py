@@ -99,7 +99,8 @@ def test_one_hot_columns_need_no_option_and_are_remembered(mill):
     for number, part in enumerate([ROWS[:9], ROWS[9:]]):
         rows = [(text, *(int(label == name) for name in names)) for text, label in part]
         mill("load", "t", mill.csv(f"{number}.csv", rows, ",".join(["text", *names])))
-    assert mill.rows(PAIRS) == ROWS
+    mill("load", "t", mill.csv("c.csv", [("a b", 0, 0, 0, 1)], ",".join(["text", *names, "new"])))
+    assert mill.rows(PAIRS) == [*ROWS, ("a b", "new")]
 
 
 def test_flags_however_they_are_spelt(mill):
