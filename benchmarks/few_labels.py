@@ -93,11 +93,12 @@ def rounds(folder: Path) -> None:
                 give(mill, "label", sheet.join(train, on="id").select("key", "label"))
                 trainings.append(mill("train", "t", "--promote", "--json"))
             results = [json.loads(each.output) for each in trainings]
-            [reported] = results[-1]["metrics"]
+            last = [each for each in results if each["promotion"]["promoted"]][-1]
+            [reported] = last["metrics"]
             rows.append(
                 {
                     "Corpus": name,
-                    "Test": accuracy(mill, test, results[-1]["model_id"]),
+                    "Test": accuracy(mill, test, last["model_id"]),
                     "Reported": "{accuracy:.1%} ({accuracy_low:.1%} to {accuracy_high:.1%})".format(
                         **reported
                     ),

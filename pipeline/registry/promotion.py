@@ -1,9 +1,10 @@
 """Which model is in production, and the gate that a successor must pass."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from pipeline.models.decisions.decision import UNREACHABLE
@@ -19,7 +20,7 @@ from pipeline.tasks import (
     require_task,
     task_models,
 )
-from pipeline.train.significance import Estimate, resample
+from pipeline.train.significance import Estimate, cautious_gain, measure
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.runs import Run, now
@@ -155,9 +156,15 @@ def _paired_test(store: Database, task: str, candidate: int, production: int) ->
         return Evidence(len(rows), new_review, old_review, knows_more=knows_more)
     # A class that only one of them knows, and that no row has, would weigh as much as any other.
     classes = Labels.found_in(rows["label"], label_separator(store, task))
-    new, old = resample(rows["label"], [rows["candidate"], rows["production"]], classes)
-    figures = float(new.macro_f1[0]), float(old.macro_f1[0])
-    return Evidence(len(rows), new_review, old_review, *figures, new.gain_over(old))
+    truth, answers = rows["label"], rows["candidate", "production"]
+    new, old = (
+        float(measure(truth, each, np.ones((1, len(rows))), classes).macro_f1[0])
+        for each in answers
+    )
+    gain = replace(
+        cautious_gain(truth, rows["candidate"], rows["production"], classes), value=new - old
+    )
+    return Evidence(len(rows), new_review, old_review, new, old, gain)
 
 
 def _review_share(card: Card, predicted: pl.Series, confidence: pl.Series) -> float:

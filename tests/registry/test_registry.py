@@ -2,7 +2,11 @@ import shlex
 import zipfile
 
 import polars as pl
+import pytest
 from mill import tickets
+
+from pipeline.models.labels import Labels
+from pipeline.train.significance import cautious_gain
 
 WEAK = ("--set", "max_terms=3", "--set", "subwords=0")
 PRODUCTION = "select model_id from models where in_production"
@@ -114,3 +118,11 @@ def test_an_imported_model_is_not_judged_on_training_rows(trained, prepared):
     trained("score", "t", prepared["trained"].folder / "train.csv", "--model", 2)
     evidence = trained.json("promote", "t", 2)["evidence"]
     assert (evidence["rows"], evidence["gain"]["value"]) == (90, 0)
+
+
+@pytest.mark.parametrize(("losses", "is_worse"), [(1, False), (3, False), (9, True)])
+def test_a_row_or_two_is_noise(losses, is_worse):
+    truth = pl.Series(["a", "b", "c"] * 15)
+    new = truth.clone().scatter(range(losses), None)
+    gain = cautious_gain(truth, new, truth, Labels(("a", "b", "c")))
+    assert (gain.high < 0) == is_worse
