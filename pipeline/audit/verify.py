@@ -130,7 +130,9 @@ def _compare(stored: pl.DataFrame, model: Model) -> Iterator[pl.DataFrame]:
         old = stored[column.name]
         differs = old.ne_missing(column)
         if column.name == "confidence":
-            differs = ((old - column).abs() > _TOLERANCE).fill_null(True)
+            is_encoded = fresh["stage"] != model.stages[0]
+            allowed = _TOLERANCE + is_encoded * model.tolerance
+            differs = ((old - column).abs() > allowed).fill_null(True)
         rows = pl.DataFrame({"doc_id": stored["doc_id"], "stored": old, "recomputed": column})
         rows = rows.filter(differs).with_columns(what=pl.lit(column.name.removesuffix("_hash")))
         yield rows.select(pl.col(*_COLUMNS).cast(pl.String))

@@ -102,6 +102,15 @@ class Model:
         """Less where there are so many classes that the scores would outweigh the texts."""
         return self.classifier.batch_bytes * 200 // max(len(self.card.labels), 200)
 
+    @property
+    def tolerance(self) -> float:
+        """How far a chance may move on another machine, or under other versions of libraries.
+
+        Sums then differ in their last bits, and an encoder that rounds to bytes magnifies that.
+        """
+        encoder = self.classifier.encoder
+        return 0.1 if encoder and encoder.is_quantized else 0
+
     def with_card(self, **changes: Any) -> "Model":
         return replace(self, card=msgspec.structs.replace(self.card, **changes))
 

@@ -37,7 +37,8 @@ def with_probes(model: Model) -> Model:
 def check_probes(model: Model, name: str) -> None:
     probes = model.card.probes
     found = _probabilities(model, [probe.text for probe in probes])
-    if not np.allclose(found, [probe.probabilities for probe in probes], rtol=0, atol=_TOLERANCE):
+    expected, allowed = [probe.probabilities for probe in probes], _TOLERANCE + model.tolerance
+    if not np.allclose(found, expected, rtol=0, atol=allowed):
         then, now = model.card.versions, loaded_versions()
         changes = [
             f"{key} {then[key]} to {now[key]}"

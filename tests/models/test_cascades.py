@@ -12,6 +12,7 @@ from mill import ROOT, Mill, tickets
 import labelmill
 from pipeline import extras
 from pipeline.models import encoder_choice
+from pipeline.models.cascade import SecondStage
 from pipeline.models.finetuning_plan import FinetuningOptions, Plan
 
 WITHOUT_TORCH = """
@@ -51,6 +52,16 @@ def test_it_fine_tunes_once_and_records_how(tuned):
 def test_a_single_epoch_learns_too(tuned, mill, tiny_bert):
     options = ("--model", "finetuned", "--set", f"encoder={tiny_bert}", "--set", "epochs=1")
     assert mill.copy_of(tuned).json("train", "t", *options)["metrics"][-1]["accuracy"] > 0.97
+
+
+def test_another_machines_rounding_does_not_stop_it(tuned, mill, monkeypatch):
+    mill.copy_of(tuned)("score", "t", mill.night("a.csv", 60, 3))
+    scores = SecondStage.scores
+    for shift, is_too_far in ((0.05, False), (50, True)):
+        moved = np.array([shift, 0, 0], np.float32)
+        monkeypatch.setattr(SecondStage, "scores", lambda *given, by=moved: scores(*given) + by)
+        found = mill.json("verify", code=None)["differences"]
+        assert any(each["what"] in {"model", "confidence"} for each in found) == is_too_far
 
 
 def test_scoring_needs_no_torch_and_no_hub(tuned):

@@ -55,6 +55,10 @@ class Encoder:
             digest.update(content)
         return digest.hexdigest()
 
+    @cached_property
+    def is_quantized(self) -> bool:
+        return b"MatMulInteger" in self.files[GRAPH]
+
     def encode(self, texts: pl.Series) -> Floats:
         """Unit vectors, for at least one text."""
         if self.memory is None:
