@@ -130,7 +130,7 @@ def _compare(stored: pl.DataFrame, model: Model) -> Iterator[pl.DataFrame]:
         old = stored[column.name]
         differs = old.ne_missing(column)
         if column.name == "confidence":
-            is_encoded = fresh["stage"] != model.stages[0]
+            is_encoded = (fresh["stage"] != model.stages[0]).cast(pl.Float64)
             allowed = _TOLERANCE + is_encoded * model.tolerance
             differs = ((old - column).abs() > allowed).fill_null(True)
         rows = pl.DataFrame({"doc_id": stored["doc_id"], "stored": old, "recomputed": column})

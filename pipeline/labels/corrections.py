@@ -1,6 +1,6 @@
 """Takes labels for documents that the task has already."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import polars as pl
@@ -46,6 +46,8 @@ def take_labels(
         separator, known = label_separator(run.store, task), task_labels(run.store, task)
         source = open_source(table, store.folder.scratch)
         run.inputs[source.name] = source.checksum
+        # A sheet's texts are not stored, and a label that is garbled would be refused as unknown.
+        options = replace(options, earlier_encoding=None if new_classes else "latin-1")
         sheet = read_labels(source, options, LabelReader(source.name, separator, known))
         # A label such as "-other" went out with an apostrophe, lest it be taken for a formula.
         escaped = {f"'{label}": label for label in known if f"'{label}" not in known}

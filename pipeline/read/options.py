@@ -23,7 +23,7 @@ class ReadOptions:
     query: str | None = None
     # The column names of the task's earlier files, by which a header is recognized too.
     familiar: tuple[str, ...] = ()
-    # That of the task's last file that was in neither Unicode nor Windows-1252.
+    # For a file whose bytes leave its encoding in doubt: mostly that of the task's earlier files.
     earlier_encoding: str | None = None
 
     @property

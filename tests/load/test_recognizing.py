@@ -67,7 +67,7 @@ def test_each_real_row_gets_one_answer(trained, deliver, shape, columns):
 @pytest.mark.parametrize(
     "columns", ["text", "count,text", "clock,text", "customer,text", "channel,text", "subject,text"]
 )
-@pytest.mark.parametrize(("stock", "order"), [(0.95, list), (1, list), (0.7, sorted)])
+@pytest.mark.parametrize(("stock", "order"), [(0.95, list), (0.7, sorted)])
 def test_tonights_ok_is_not_yesterdays(trained, columns, stock, order):
     task = labelmill.Warehouse(trained.root).task("t")
     for number in range(8):

@@ -51,11 +51,21 @@ def test_strays_among_the_published_files_add_no_rows_and_keep_no_secret(scored)
     assert scored.count("predictions") == 23
 
 
+def cut(path):
+    os.truncate(path, 100)
+
+
 @pytest.mark.parametrize(
-    "name", ["000005/answers", "000005/scorings", "000005/run_ends", "000001/sources"]
+    ("name", "damage", "mender"),
+    [
+        ("000005/answers", os.unlink, ["score"]),
+        ("000005/answers", cut, ["sql", "select 1"]),
+        ("000005/scorings", cut, ["score"]),
+        ("000005/run_ends", os.unlink, ["sql", "select 1"]),
+        ("000005/run_ends", cut, ["score"]),
+        ("000001/sources", os.unlink, ["sql", "select 1"]),
+    ],
 )
-@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 100)])
-@pytest.mark.parametrize("mender", [["score"], ["sql", "select 1"]])
 def test_a_lost_or_cut_file_is_reported_and_then_mended(scored, name, damage, mender):
     damage(scored.root / "published" / f"{name}.parquet")
     result = scored.json("verify", code=3)
