@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pipeline.features.searching import Search, longest_terms
 from pipeline.features.token_table import TokenTable
@@ -62,11 +61,11 @@ def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
     families = []
     ngrams, known_ngrams = np.zeros((2, len(tokens)), np.int64)
     for name, (family, table), longest in zip(vocabulary.families, searches, found, strict=True):
-        terms = _by_text(table, longest.term_ids, vocabulary.no_match_id + 1)
+        terms = table.by_text(longest.term_ids, vocabulary.no_match_id + 1)
         if name == "subwords":
             words = tables["words"]
             families.append(
-                Occurrences(terms, _by_text(words, words.codes.view(np.int32), terms.shape[0]))
+                Occurrences(terms, words.by_text(words.codes.view(np.int32), terms.shape[0]))
             )
         else:
             families.append(Occurrences(terms))
@@ -74,10 +73,3 @@ def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
             known_ngrams += np.add.reduceat(longest.is_greatest, table.starts[:-1], dtype=np.int32)
     sources = [tables["words" if name == "subwords" else name] for name in vocabulary.families]
     return Matches(len(tokens), families, sources, ngrams, known_ngrams)
-
-
-def _by_text(table: TokenTable, columns: NDArray[np.int32], width: int) -> Any:
-    """A row for each text, with a 1 in each of its tokens' columns."""
-    starts = table.starts.astype(np.int32)
-    entries = (np.ones(starts[-1], np.float32), columns[: starts[-1]], starts)
-    return sparse.csr_array(entries, (len(starts) - 1, width))
