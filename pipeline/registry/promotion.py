@@ -1,10 +1,9 @@
 """Which model is in production, and the gate that a successor must pass."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from pipeline.models.decisions.decision import UNREACHABLE
@@ -20,7 +19,7 @@ from pipeline.tasks import (
     require_task,
     task_models,
 )
-from pipeline.train.significance import Estimate, cautious_gain, measure
+from pipeline.train.significance import Estimate, resample
 from warehouse.database import Database
 from warehouse.errors import UserError
 from warehouse.runs import Run, now
@@ -30,6 +29,8 @@ from warehouse.store import Store
 LEAST_ROWS = 30
 # A successor may send this much more of all texts to review.
 _MORE_REVIEW = 0.25
+# Resampling takes even one lost row for a sure loss. A sign test needs this many.
+_LEAST_LOST = 6
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ class Evidence(Summary):
     gain: Estimate | None = None
     # Whether the candidate has learnt from more than a production model that is hardly measured.
     knows_more: bool = False
+    # Those that only the production model gets right.
+    lost_rows: int = 0
 
     @property
     def objection(self) -> str | None:
-        if self.gain and self.gain.high < 0:
+        if self.gain and self.gain.high < 0 and self.lost_rows >= _LEAST_LOST:
             return "it is worse by more than noise"
         if self.candidate_review > self.production_review + _MORE_REVIEW:
             return (
@@ -156,15 +159,11 @@ def _paired_test(store: Database, task: str, candidate: int, production: int) ->
         return Evidence(len(rows), new_review, old_review, knows_more=knows_more)
     # A class that only one of them knows, and that no row has, would weigh as much as any other.
     classes = Labels.found_in(rows["label"], label_separator(store, task))
-    truth, answers = rows["label"], rows["candidate", "production"]
-    new, old = (
-        float(measure(truth, each, np.ones((1, len(rows))), classes).macro_f1[0])
-        for each in answers
-    )
-    gain = replace(
-        cautious_gain(truth, rows["candidate"], rows["production"], classes), value=new - old
-    )
-    return Evidence(len(rows), new_review, old_review, new, old, gain)
+    truth, ours, theirs = rows["label", "candidate", "production"]
+    new, old = resample(truth, [ours, theirs], classes)
+    figures = float(new.macro_f1[0]), float(old.macro_f1[0]), new.gain_over(old)
+    lost = int((theirs.eq_missing(truth) & ours.ne_missing(truth)).sum())
+    return Evidence(len(rows), new_review, old_review, *figures, lost_rows=lost)
 
 
 def _review_share(card: Card, predicted: pl.Series, confidence: pl.Series) -> float:

@@ -50,20 +50,6 @@ def resample(truth: pl.Series, answers: list[pl.Series], classes: Labels) -> lis
     return [measure(kinds["0"], kinds[each.name], weights, classes) for each in columns[1:]]
 
 
-def cautious_gain(truth: pl.Series, new: pl.Series, old: pl.Series, classes: Labels) -> Estimate:
-    """The paired test, with a made-up row for each model that it alone gets right. Otherwise one
-    row on which they differ would be beyond noise.
-    """
-    label = truth.mode().min()
-    made_up = [label, label], [label, None], [None, label]
-    true, *answers = (
-        pl.concat([real, pl.Series(more, dtype=pl.String)])
-        for real, more in zip((truth, new, old), made_up, strict=True)
-    )
-    ours, theirs = resample(true, answers, classes)
-    return ours.gain_over(theirs)
-
-
 def measure(
     truth: pl.Series, predicted: pl.Series, weights: NDArray[Any], classes: Labels
 ) -> Resampled:

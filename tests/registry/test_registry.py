@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from mill import tickets
 
-from pipeline.models.labels import Labels
-from pipeline.train.significance import cautious_gain
+from pipeline.registry.promotion import Evidence
+from pipeline.train.significance import Estimate
 
 WEAK = ("--set", "max_terms=3", "--set", "subwords=0")
 PRODUCTION = "select model_id from models where in_production"
@@ -122,7 +122,5 @@ def test_an_imported_model_is_not_judged_on_training_rows(trained, prepared):
 
 @pytest.mark.parametrize(("losses", "is_worse"), [(1, False), (3, False), (9, True)])
 def test_a_row_or_two_is_noise(losses, is_worse):
-    truth = pl.Series(["a", "b", "c"] * 15)
-    new = truth.clone().scatter(range(losses), None)
-    gain = cautious_gain(truth, new, truth, Labels(("a", "b", "c")))
-    assert (gain.high < 0) == is_worse
+    evidence = Evidence(90, 0.1, 0.1, gain=Estimate(-0.02, -0.03, -0.01), lost_rows=losses)
+    assert bool(evidence.objection) == is_worse
