@@ -33,11 +33,11 @@ class Header:
 
 
 def find_header(rows: Rows, options: ReadOptions) -> Header:
-    for end in (3, 2) if options.header is not False and rows and _filled(rows[0]) > 1 else ():
-        if any(_UNDER_A_HEADER.match(cell) for row in rows[end - 1 : end] for cell in row):
-            return Header(end, rows[0])
     if options.header is False:
         return Header(0, None)
+    for end in (3, 2) if rows and _filled(rows[0]) > 1 else ():
+        if any(_UNDER_A_HEADER.match(cell) for row in rows[end - 1 : end] for cell in row):
+            return Header(end, rows[0])
     if (index := named_header(rows, options)) is not None:
         return Header(index + 1, rows[index])
     filled = [i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _filled(row)]

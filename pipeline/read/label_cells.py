@@ -113,8 +113,10 @@ class LabelReader:
 
 def _as_answered(labels: pl.Series, rows: pl.DataFrame, columns: list[str]) -> pl.Series:
     """Some tools suggest a label, and note beside it whether a person has accepted that."""
-    answers = as_text(values_of(rows, "answer"))
-    if "answer" in columns or not answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
+    if "answer" not in rows or "answer" in columns:
+        return labels
+    answers = as_text(rows["answer"])
+    if not answers.is_in(["accept", *WITHDRAWN["answer"]]).all():
         return labels
     if columns == ["accept"]:  # To accept none of the choices is an answer too.
         labels = labels.set(answers.eq_missing("accept") & labels.is_null(), NO_FLAG)

@@ -42,7 +42,7 @@ def expand(path: Input, format_name: str | None) -> list[Input]:
         _refuse_split_folders(path, files)
         _refuse_files_of_lines(path, data)
         return [path]
-    if others := [file for file in data if file not in set(tables)]:
+    if others := sorted(set(data) - set(tables)):
         raise UserError(
             f"{path} holds both tables, such as {tables[0].name}, and other files, such as "
             f"{others[0].name}.\nName the files to read, "

@@ -28,8 +28,7 @@ select
     night_id in (select night_id from record.accepted_nights) as accepted,  -- Whether a person took the night as normal.
     case when measure = 'label_mix' then coalesce(labels, '{}') end as labels,  -- Answers a class, as JSON.
     day,  -- The documents' own day, if --time gave them one.
-    coalesce(as_answer, own.label) as label  -- For class_share, the class that rose most.
+    label  -- For class_share, the class that rose most.
 from internal.measurements as own
 join record.scorings using (run_id)
 left join mixes using (night_id)
-left join internal.present_names on stored_by = judged_by and stored = own.label
