@@ -22,6 +22,8 @@ FASTTEXT: dict[str, dict[str, float]] = {
     "banking77": {"dim": 50, "wordNgrams": 2, "minn": 3, "maxn": 5, "epoch": 60, "lr": 1},
     "nsmc": {"dim": 16, "wordNgrams": 3, "epoch": 5, "lr": 0.1},
     "sogou": {"dim": 16, "wordNgrams": 1, "epoch": 100, "lr": 1},
+    # Five epochs, for a million rows.
+    "million": {"dim": 50, "wordNgrams": 2, "minn": 3, "maxn": 5, "epoch": 5, "lr": 1},
 }
 BATCH_ROWS = 20_000
 CORES = os.cpu_count() or 1
@@ -33,7 +35,7 @@ def fasttext_lines(workload: str, texts: list[str]) -> list[str]:
     texts = [text.lower().replace("\n", " ") for text in texts]
     if workload == "sogou":
         return [" ".join(chinese_words(text)) for text in texts]
-    if workload == "banking77":
+    if workload in {"banking77", "million"}:
         # On the whole batch at once, which is several times as quick as a regular expression.
         joined = "\n".join(texts)
         for mark in "!\"#$%&'()*+,-./:;<=>?@[]":

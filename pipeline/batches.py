@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BATCH_BYTES = 4_000_000
+_LEAST_SHARE, MOST_SHARE = 500_000, 2_000_000
 # Even an empty text costs a row of scores.
 _ROW_BYTES = 16
 
@@ -26,6 +27,15 @@ def slices(text_bytes: pl.Series, batch_bytes: int = BATCH_BYTES) -> list[slice]
         return []
     cuts = np.searchsorted(ends, np.arange(batch_bytes, ends[-1], batch_bytes))
     return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(ends)}))]
+
+
+def shares(text_bytes: pl.Series, most_bytes: int = MOST_SHARE) -> list[slice]:
+    """Batches that grow with the whole, since each pays for reading a vocabulary that does too.
+
+    They do not depend on the number of cores, and so no model does.
+    """
+    share = max(int(text_bytes.cast(pl.Int64).sum()) // 16, _LEAST_SHARE)
+    return slices(text_bytes, min(share, most_bytes))
 
 
 def in_parallel(
@@ -43,6 +53,14 @@ def in_parallel(
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def meanwhile(work: Callable[[], Result]) -> Future[Result]:
+    """Start some work on another thread. If its result is never asked for, it is lost."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future
 
 
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:

@@ -6,7 +6,18 @@ import sys
 from pipeline import __version__
 
 _LIBRARIES = (
-    *("duckdb", "polars", "pyarrow", "numpy", "scipy", "chardet", "sklearn", "xgboost", "skops"),
+    *(
+        "duckdb",
+        "polars",
+        "pyarrow",
+        "numpy",
+        "scipy",
+        "chardet",
+        "numba",
+        "sklearn",
+        "xgboost",
+        "skops",
+    ),
     *("tensorflow", "keras", "onnxruntime", "tokenizers", "torch", "transformers", "distributed"),
     *("rjieba", "jieba", "nltk", "mecab_ko"),
 )

@@ -2,19 +2,40 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pipeline.features.frequencies import count
 from pipeline.features.matching import Matches, Occurrences
 from pipeline.features.vocabulary import Vocabulary
-from warehouse.database import compute
-from warehouse.statements import statement
 
 Floats = NDArray[np.float32]
+
+
+class Rows(NamedTuple):
+    """A matrix of texts and terms in a tenth of the room: a word's subwords are listed once."""
+
+    # A row a text. It has a column for each term, and then one for each row of `words`.
+    texts: Any
+    # A row a distinct word, and a column a term.
+    words: Any
+
+    def matrix(self) -> Any:
+        terms = self.words.shape[1]
+        if not self.words.shape[0]:
+            return self.texts
+        return self.texts[:, :terms] + self.texts[:, terms:] @ self.words
+
+    def squared_lengths(self) -> Floats:
+        terms = self.words.shape[1]
+        parts = [self.texts]
+        if self.words.shape[0]:  # Subwords are terms of their own, so the two parts share none.
+            parts = [self.texts[:, :terms], self.texts[:, terms:] @ self.words]
+        squares = (sparse.csr_array((p.data**2, p.indices, p.indptr), p.shape) for p in parts)
+        return np.asarray(sum(part.sum(axis=1) for part in squares), np.float32)
 
 
 @dataclass(frozen=True)
@@ -33,7 +54,7 @@ class Bag:
         """
         families = matches.families
         if not vocabulary.is_additive:
-            families = [_count(each, matches.texts, vocabulary) for each in families]
+            families = [count(each, vocabulary) for each in families]
         is_damped = vocabulary.weighting == "damped"
         return cls(families, vocabulary, [t.repetition if is_damped else 1 for t in matches.tables])
 
@@ -61,6 +82,27 @@ class Bag:
         matrix.sum_duplicates()
         return matrix
 
+    def counted(self) -> Rows:
+        """The same matrix from SQL's counts, whatever the weighting. Models learn from this."""
+        vocabulary, families = self.vocabulary, self.families
+        if vocabulary.is_additive:
+            families = [count(each, vocabulary) for each in families]
+        words = sparse.coo_array((0, len(vocabulary)))
+        rows, columns, values = [], [], []
+        for family, scale in zip(families, self._scales(), strict=True):
+            entries, first_column = family.terms * vocabulary.rarity, 0
+            if family.words is not None:
+                words, entries, first_column = entries, family.words, len(vocabulary)
+            rows.append(entries.row)
+            columns.append(entries.col + first_column)
+            values.append(entries.data * scale[entries.row])
+        texts = sparse.csr_array(
+            (np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))),
+            (len(self.has_evidence), len(vocabulary) + words.shape[0]),
+            np.float32,
+        )
+        return Rows(texts, sparse.csr_array(words, dtype=np.float32))
+
     @cached_property
     def _squared_lengths(self) -> list[NDArray[np.floating[Any]]]:
         families = self.families
@@ -79,27 +121,3 @@ class Bag:
             1 / np.sqrt(np.maximum(squares * stretch, 1))
             for squares, stretch in zip(self._squared_lengths, self.stretches, strict=True)
         ]
-
-
-def _count(found: Occurrences, texts: int, vocabulary: Vocabulary) -> Occurrences:
-    is_term = pl.col("term_id") != vocabulary.no_match_id
-    if found.words is None:
-        matches = _entries(found.terms, "doc", "term_id").filter(is_term)
-    else:
-        in_words = _entries(found.terms, "word", "term_id").filter(is_term)
-        matches = _entries(found.words, "doc", "word").join(in_words, on="word")
-    # For one text, hashing every term's prefixes would be most of the work.
-    occurs = np.isin(vocabulary.prefixes["term_id"].to_numpy(), found.terms.indices, kind="table")
-    counts = compute(
-        statement("features/bag_of_words"),
-        matches=matches,
-        prefixes=vocabulary.prefixes[np.flatnonzero(occurs)],
-        weighting=vocabulary.weighting,
-    )
-    docs, term_ids, frequencies = (column.to_numpy() for column in counts)
-    return Occurrences(sparse.coo_array((frequencies, (docs, term_ids)), (texts, len(vocabulary))))
-
-
-def _entries(matrix: Any, row: str, column: str) -> pl.DataFrame:
-    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    return pl.DataFrame({row: rows, column: matrix.indices})

@@ -4,13 +4,11 @@ from functools import partial
 
 import polars as pl
 
-from pipeline.batches import in_parallel, slices
+from pipeline.batches import in_parallel, shares
 from pipeline.features.token_table import TokenTable
 from pipeline.settings import Settings
 from warehouse.database import compute
 from warehouse.statements import statement
-
-_COUNTING_BYTES = 1_000_000
 
 
 def count_terms(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> pl.DataFrame:
@@ -21,7 +19,7 @@ def count_terms(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) ->
 
     def kept(family: str) -> pl.DataFrame:
         sizes = tokens[_column(family)].str.len_bytes()
-        batches = [tokens[part] for part in slices(sizes, _COUNTING_BYTES)]
+        batches = [tokens[part] for part in shares(sizes)]
         counts = in_parallel(partial(_count, family, settings.families[family]), batches)
         return compute(
             statement("features/vocabulary"),

@@ -56,7 +56,7 @@ class Vocabulary:
         self.no_match_id = len(terms)
         self.is_additive = settings.is_additive
         self.is_tf_idf = self.weighting not in {"counts", "binary"}
-        self._rarity = terms["idf"].to_numpy() if self.is_tf_idf else np.ones(len(terms))
+        self.rarity = terms["idf"].to_numpy() if self.is_tf_idf else np.ones(len(terms))
         numbered = terms.with_columns(term_id=pl.int_range(len(terms), dtype=pl.Int32))
         self.families = {
             name: Family(name, lengths, numbered.filter(family=name))
@@ -76,15 +76,15 @@ class Vocabulary:
         the batch; they are added in double precision, so that the result does not.
         """
         if not self.is_additive:
-            return sparse.diags_array(self._rarity, format="csr")
+            return sparse.diags_array(self.rarity, format="csr")
         term_ids, prefix_ids = (column.to_numpy() for column in self.prefixes)
-        weights = self._rarity.astype(np.float32)[prefix_ids]
+        weights = self.rarity.astype(np.float32)[prefix_ids]
         return sparse.csr_array((weights, (term_ids, prefix_ids)), (len(self) + 1, len(self)))
 
     @cached_property
     def squared_rarity(self) -> NDArray[np.floating[Any]]:
         weights = self.match_to_term_weights
-        return np.asarray(weights @ self._rarity.astype(weights.dtype))
+        return np.asarray(weights @ self.rarity.astype(weights.dtype))
 
     def weight_table(self, weights: NDArray[np.float32]) -> NDArray[np.floating[Any]]:
         """What an entry of a `Bag` adds to each class, given a row of weights for each term."""

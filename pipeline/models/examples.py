@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pipeline.batches import in_parallel, slices
+from pipeline.batches import MOST_SHARE, in_parallel, shares
+from pipeline.features.bag import Rows
 from pipeline.features.contacts import without_contacts
 from pipeline.features.counting import count_terms
 from pipeline.features.encoders.vectors import Vectors
@@ -82,17 +83,21 @@ class Examples:
             )
         return Vocabulary(terms, self.settings)
 
-    def batches(self, batch_bytes: int = 500_000) -> Iterator[Texts]:
-        for part in slices(self.rows["text"].str.len_bytes(), batch_bytes):
+    def batches(self, most_bytes: int = MOST_SHARE) -> Iterator[Texts]:
+        for part in shares(self.rows["text"].str.len_bytes(), most_bytes):
             yield Texts(self.rows["text"][part], self.settings, self.tokens[part])
 
     def features(self, of_batch: Callable[[Texts], Result]) -> list[Result]:
         return list(in_parallel(of_batch, self.batches()))
 
+    def counts(self, vocabulary: Vocabulary) -> list[Rows]:
+        """Batch by batch."""
+        return self.features(lambda texts: texts.bag(vocabulary).counted())
+
     def matrix(self, vocabulary: Vocabulary) -> Any:
-        return sparse.vstack(
-            self.features(lambda texts: texts.bag(vocabulary).matrix()), format="csr"
-        )
+        whole = sparse.vstack([rows.matrix() for rows in self.counts(vocabulary)], format="csr")
+        whole.sort_indices()
+        return whole
 
     def folds(self, count: int, seed: int = 0) -> NDArray[np.int64]:
         """Each row's fold, by a hash of its template: copies stay together, and a row keeps its

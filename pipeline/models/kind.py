@@ -56,6 +56,8 @@ class Kind(ABC):
     reads_names: ClassVar[bool] = False
     # Then it is measured on one hold-out, unless folds are asked for.
     is_slow_to_fit: ClassVar[bool] = False
+    # Whether its fits may run at the same time, and the last one needs nothing of the others.
+    fits_side_by_side: ClassVar[bool] = False
     # The names of its stages, if there is more to them than the kind's own name.
     stages: ClassVar[tuple[str, ...]] = ()
     # Whether its library spreads one batch over the cores, so that batches should take turns.

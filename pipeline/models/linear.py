@@ -5,6 +5,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -12,21 +13,25 @@ import polars as pl
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pipeline.features.bag import Floats
+from pipeline.allocator import release_freed_memory
+from pipeline.batches import in_parallel
+from pipeline.features.bag import Floats, Rows
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, needs_softmax, pack, unpack
+from pipeline.models.kind import Files, Kind, needs_softmax, outputs_needed, pack, unpack
 from pipeline.settings import Frozen, Rate, Settings
 
 Weights = tuple[NDArray[Any], NDArray[Any]]
 
-# The solvers' random state, and the filters of warnings, are shared by the whole process.
+_MOST_SCORES = 500_000
+# scikit-learn's random state, and the filters of warnings, are shared by the whole process.
 _SOLVING = threading.Lock()
 
 
 class WeightMatrix(Kind):
+    fits_side_by_side = True
     vocabulary: Vocabulary
 
     def __init__(self, weights: NDArray[Any], bias: NDArray[Any], vocabulary: Vocabulary) -> None:
@@ -37,13 +42,13 @@ class WeightMatrix(Kind):
 
     @classmethod
     @abstractmethod
-    def learn(cls, matrix: Any, examples: Examples) -> Weights:
+    def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
         """A row of weights for each term, and a bias for each class."""
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
         vocabulary = examples.fit_vocabulary()
-        return cls(*cls.learn(examples.matrix(vocabulary), examples), vocabulary)
+        return cls(*cls.learn(examples, vocabulary), vocabulary)
 
     def scores(self, texts: Texts) -> Scores:
         values = texts.bag(self.vocabulary).times(self.table)
@@ -84,27 +89,23 @@ class Linear(WeightMatrix):
     multi_label = True
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples) -> Weights:
-        from sklearn.svm import LinearSVC
-
+    def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
         settings, is_exclusive = examples.settings, examples.decision.is_exclusive
-        options = cls.options(settings)
-        # Repeats lengthen the rows of long texts, and the cost is meant for rows of length 1.
-        mean_square = float(matrix.data @ matrix.data) / matrix.shape[0] / len(settings.families)
-        cost = options.cost / max(mean_square, 1)
-        if not is_exclusive:  # Each label's cut-off is fitted, so smoothness counts most.
-            cost /= 10
-        svm = LinearSVC(C=cost, dual=True, tol=0.1, max_iter=30, random_state=settings.seed)
-        weights, bias = fit_estimator(svm, matrix, examples, examples.weights)
+        options, counts = cls.options(settings), examples.counts(vocabulary)
+        ends = np.cumsum([rows.texts.shape[0] for rows in counts]).tolist()
+        parts = [slice(*pair) for pair in pairwise([0, *ends])]
+        flags = examples.labels.indicator(examples.rows["label"]).astype(np.float32)
+        weights, bias = _svm(examples, counts, parts, flags, options.cost)
         share = options.bayes_share
         if share is None:
             suits = "characters" in settings.families and settings.is_additive
             share = 0.5 if suits and is_exclusive else 0
         if share:
-            bayes = _complement_bayes(matrix, examples)
-            sample = matrix[:: max(matrix.shape[0] // 5000, 1)]
+            bayes = _complement_bayes(counts, [flags[part] for part in parts])
+            sample = counts[0].matrix()[: _MOST_SCORES // len(bias)]
             spread, bayes_spread = (_centred(sample @ part).std() for part in (weights, bayes))
-            weights = weights + bayes * (share * spread / max(bayes_spread, 1e-9))
+            bayes *= share * spread / max(bayes_spread, 1e-9)
+            weights += bayes
         return weights, bias
 
 
@@ -117,7 +118,7 @@ class Logistic(WeightMatrix):
     multi_label = True
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples) -> Weights:
+    def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
         from sklearn.linear_model import LogisticRegression
 
         settings, cost = examples.settings, 4
@@ -128,7 +129,7 @@ class Logistic(WeightMatrix):
             cost = 1
         cost = cls.options(settings).cost or cost
         regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
-        return fit_estimator(regression, matrix, examples, examples.weights)
+        return fit_estimator(regression, examples.matrix(vocabulary), examples, examples.weights)
 
 
 class Bayes(WeightMatrix):
@@ -138,10 +139,11 @@ class Bayes(WeightMatrix):
     grid = {"smoothing": [0.01, 0.03, 0.1, 0.3, 1]}
 
     @classmethod
-    def learn(cls, matrix: Any, examples: Examples) -> Weights:
+    def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
         from sklearn.naive_bayes import MultinomialNB
 
         bayes = MultinomialNB(alpha=cls.options(examples.settings).smoothing)
+        matrix = examples.matrix(vocabulary)
         with _solving():
             bayes.fit(matrix, examples.targets, examples.weights)
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
@@ -160,10 +162,7 @@ def fit_estimator(
 ) -> Weights:
     if examples.decision.is_exclusive:
         estimator.fit(matrix, examples.targets, row_weights)
-        weights, bias = estimator.coef_.T, estimator.intercept_
-        if len(examples.labels) == 2:
-            return np.hstack([-weights, weights]), np.hstack([-bias, bias])
-        return weights, bias
+        return _for_each_class(estimator.coef_.T, estimator.intercept_, examples)
     matrix = matrix.astype(np.float64)
     weights = np.zeros((matrix.shape[1], len(examples.labels)), np.float32)
     bias = np.ones(len(examples.labels))
@@ -174,11 +173,42 @@ def fit_estimator(
     return weights, bias
 
 
-def _complement_bayes(matrix: Any, examples: Examples) -> Any:
+def _svm(
+    examples: Examples, counts: list[Rows], parts: list[slice], flags: Any, cost: float
+) -> Weights:
+    from pipeline.models import svm  # Scoring must not wait for numba.
+
+    squares = list(in_parallel(Rows.squared_lengths, counts))
+    release_freed_memory()
+    # Repeats lengthen the rows of long texts, and the cost is meant for rows of length 1.
+    cost /= max(np.concatenate(squares).mean() / len(examples.settings.families), 1)
+    if not examples.decision.is_exclusive:  # Each cut-off is fitted, so smoothness counts most.
+        cost /= 10
+    by_row = examples.weights
+    costs = np.full(len(examples), cost * (1 if by_row is None else by_row), np.float32)
+    flags = flags[:, -outputs_needed(examples) :]
+    batches = [
+        svm.Batch(rows, own, flags[part], costs[part])
+        for rows, own, part in zip(counts, squares, parts, strict=True)
+    ]
+    return _for_each_class(*svm.solve(batches, examples.settings.seed), examples)
+
+
+def _for_each_class(weights: NDArray[Any], bias: NDArray[Any], examples: Examples) -> Weights:
+    """Of two competing classes only the second is learnt, and the first is its opposite."""
+    if outputs_needed(examples) == len(examples.labels):
+        return weights, bias
+    return np.hstack([-weights, weights]), np.hstack([-bias, bias])
+
+
+def _complement_bayes(counts: list[Rows], flags: list[Any]) -> Floats:
     """Weights from how rare each term is outside each class."""
-    inside = (matrix.T @ examples.labels.indicator(examples.rows["label"])).toarray()
+    inside = np.zeros((counts[0].words.shape[1], flags[0].shape[1]), np.float32)
+    for rows, own in zip(counts, flags, strict=True):
+        sums = (own.T.tocsr() @ rows.matrix()).tocoo()
+        inside[sums.col, sums.row] += sums.data
     outside = inside.sum(axis=1, keepdims=True) - inside + 0.1
-    return _centred(-np.log(outside / outside.sum(axis=0)))
+    return _centred(np.log(outside.sum(axis=0, dtype=float).astype(np.float32) / outside))
 
 
 def _centred(rows: NDArray[Any]) -> NDArray[Any]:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.batches import in_parallel
 from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import NO_FOLD, Examples
 from pipeline.models.kinds import kind_named
@@ -17,6 +18,7 @@ from pipeline.models.model import Card, Model
 from pipeline.progress import progress
 
 _HOLDOUT_ONE_IN = 5
+_SIDE_BY_SIDE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ def fit(examples: Examples, measured: Model | None = None) -> Model:
     return Model(card, classifier)
 
 
+def fits_side_by_side(examples: Examples) -> bool:
+    """A large corpus keeps the cores busy with one fit, and has no memory for two."""
+    is_small = examples.rows["text"].str.len_bytes().sum() <= _SIDE_BY_SIDE_BYTES
+    return is_small and kind_named(examples.settings.model).fits_side_by_side
+
+
 def assign_folds(examples: Examples) -> NDArray[np.int64]:
     """Each row's fold. The single hold-out ignores the seed, so that any two models share it."""
     settings = examples.settings
@@ -56,18 +64,27 @@ def hold_out(examples: Examples) -> HeldOut | None:
     numbers = sorted(set(np.unique(folds[measures]).tolist()) - {NO_FOLD})
     if not numbers:
         return None
+
+    def measure(fold: int) -> HeldOut:
+        learnt, held = examples.where(folds != fold), examples.where((folds == fold) & measures)
+        model, scores, facts = fit(replace(learnt, held_out=held)), [], []
+        for texts in held.batches(model.batch_bytes):
+            scores.append(model.classifier.scores(texts))
+            counts = model.classifier.ngram_counts(texts)
+            facts.append(counts.with_columns(has_evidence=model.classifier.has_evidence(texts)))
+        rows = held.rows.with_columns(*pl.concat(facts), fold=fold)
+        return HeldOut(rows, _joined(scores), model, learnt)
+
     rows, scores = [], []
     with progress(f"Measuring {examples.settings.model}", len(numbers)) as advance:
-        for fold in numbers:
-            learnt, held = examples.where(folds != fold), examples.where((folds == fold) & measures)
-            model, facts = fit(replace(learnt, held_out=held)), []
-            for texts in held.batches(model.batch_bytes):
-                scores.append(model.classifier.scores(texts))
-                counts = model.classifier.ngram_counts(texts)
-                facts.append(counts.with_columns(has_evidence=model.classifier.has_evidence(texts)))
-            rows.append(held.rows.with_columns(*pl.concat(facts), fold=fold))
+        for last in (in_parallel if fits_side_by_side(examples) else map)(measure, numbers):
+            rows.append(last.rows)
+            scores.append(last.scores)
             advance(1)
-    values = np.vstack([part.values for part in scores])
+    return replace(last, rows=pl.concat(rows), scores=_joined(scores))
+
+
+def _joined(scores: list[Scores]) -> Scores:
     stages = [part.stages for part in scores if part.stages is not None]
-    joined = Scores(values, np.concatenate(stages) if stages else None)
-    return HeldOut(pl.concat(rows), joined, model, learnt)
+    values = np.vstack([part.values for part in scores])
+    return Scores(values, np.concatenate(stages) if stages else None)

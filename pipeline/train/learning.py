@@ -1,18 +1,19 @@
 """From a corpus and a recipe to a measured model. It needs no warehouse."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
-from pipeline.batches import slices
+from pipeline.batches import meanwhile, slices
 from pipeline.models.model import Model
 from pipeline.models.packing import Packed
 from pipeline.models.probes import with_probes
 from pipeline.progress import progress
 from pipeline.train.calibration import calibrate, uncalibrated
 from pipeline.train.corpus import Corpus
-from pipeline.train.evaluation import fit, hold_out
+from pipeline.train.evaluation import fit, fits_side_by_side, hold_out
 from pipeline.train.notes import notes_on
 from pipeline.train.recipes import Recipe
 from pipeline.train.search import search
@@ -40,13 +41,21 @@ def learn(corpus: Corpus, recipe: Recipe) -> Learnt:
     found = search(corpus, recipe) if recipe.search else None
     settings = corpus.settings(found.recipe if found else recipe)
     examples = corpus.examples(settings)
+    refits = bool(settings.refit or settings.folds)
+    whole = None
+    if refits and fits_side_by_side(examples):
+        whole = meanwhile(partial(fit, examples))
     held = found.held if found else hold_out(examples)
     calibrated = calibrate(held) if held else None
-    if held and calibrated and not (settings.refit or settings.folds):
-        model, examples = calibrated.model, held.learnt
-    else:
-        with progress(f"Training {settings.model}"):
-            model = fit(examples, calibrated.model) if calibrated else uncalibrated(fit(examples))
+    with progress(f"Training {settings.model}"):
+        if not (held and calibrated):
+            model = uncalibrated(whole.result() if whole else fit(examples))
+        elif whole:
+            model = replace(calibrated.model, classifier=whole.result().classifier)
+        elif refits:
+            model = fit(examples, calibrated.model)
+        else:
+            model, examples = calibrated.model, held.learnt
     seconds = time.perf_counter() - started
     model = with_probes(model.with_card(choices=recipe.choices(model.card.settings)))
     test = model.answer_all(corpus.test["text"]).with_columns(corpus.test["doc_key"])

@@ -24,8 +24,10 @@ create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
 
 -- The n-grams of a word's characters, where a space marks each end. Anything past 40 characters is
 -- a code or a link, not a word, and has none.
-create or replace macro subwords(word, longest) as
-    ngrams(string_split(case when length(word) <= 40 then ' ' || word || ' ' end, ''), '', 2, longest);
+create or replace macro subwords(word, longest) as flatten([
+    [substr(' ' || word || ' ', start, n) for start in range(1, length(word) - n + 4)]
+    for n in range(2, if(length(word) <= 40, longest + 1, 2))
+]);
 
 -- A term's weight in a text is its frequency times its rarity, over the text's length.
 create or replace macro term_frequency(weighting, count) as

@@ -5,7 +5,7 @@ with runs as (
 ),
 
 pieces as (
-    select start, unnest(subwords(term, 5)).term as piece
+    select start, unnest(subwords(term, 5)) as piece
     from runs
     where family = 'words' and n = 1
 )

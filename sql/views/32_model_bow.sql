@@ -2,7 +2,7 @@
 with candidates as (
     select
         task, model_id, doc_id, doc_key, family, family as source,
-        unnest(ngrams(tokens, case when family = 'words' then ' ' else '' end, 1, 3)) as ngram
+        struct_extract(unnest(ngrams(tokens, if(family = 'words', ' ', ''), 1, 3)), 'term') as term
     from internal.token_lists
     union all
     select task, model_id, doc_id, doc_key, 'subwords', family, unnest(subwords(token, 5))
@@ -12,7 +12,7 @@ with candidates as (
 
 counts as (
     select task, model_id, doc_id, doc_key, family, source, term, term_id, idf, count(*) as count
-    from (select *, struct_extract(ngram, 'term') as term from candidates)
+    from candidates
     join record.model_terms using (model_id, family, term)
     group by all
 ),

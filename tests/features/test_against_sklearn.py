@@ -10,7 +10,8 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.feature_selection import chi2
 from sklearn.preprocessing import normalize
 
-from pipeline.features import counting, searching
+from pipeline import batches
+from pipeline.features import searching
 from pipeline.features.counting import count_terms
 from pipeline.features.sequences import Sequences
 from pipeline.features.texts import Texts
@@ -56,6 +57,15 @@ def fit_vocabulary(tokens, classes, settings):
     return Vocabulary(count_terms(tokens, classes, settings), settings)
 
 
+def matrix_of(texts, vocabulary):
+    """Scoring and training get the same one."""
+    bag = texts.bag(vocabulary)
+    matrix, rows = bag.matrix(), bag.counted()
+    np.testing.assert_allclose(rows.matrix().toarray(), matrix.toarray(), rtol=1e-5)
+    np.testing.assert_allclose(rows.squared_lengths(), (matrix * matrix).sum(axis=1), rtol=1e-5)
+    return matrix
+
+
 def settings_with(**changes):
     usual = {
         "tokenizer": "words",
@@ -70,14 +80,14 @@ def settings_with(**changes):
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("seed", range(3))
 def test_terms_idf_and_weights(monkeypatch, weighting, seed):
-    monkeypatch.setattr(counting, "_COUNTING_BYTES", 700)
+    monkeypatch.setattr(batches, "_LEAST_SHARE", 700)
     settings = settings_with(weighting=weighting, min_documents=seed + 1)
     train, new = (
         tokenize(any_texts(seed), settings),
         tokenize(any_texts(9, [*WORDS, "unseen"]), settings),
     )
     vocabulary = fit_vocabulary(train, pl.Series([""] * len(train)), settings)
-    matrix = Texts(None, settings, new).bag(vocabulary).matrix()
+    matrix = matrix_of(Texts(None, settings, new), vocabulary)
     assert matrix.data.all()
     for family, analyzer in ANALYZERS.items():
         column = "characters" if family == "characters" else "words"
@@ -97,7 +107,7 @@ def test_the_additive_weighting_is_tf_idf_with_each_repeat_as_a_term_of_its_own(
     settings = settings_with(weighting="additive", min_documents=1)
     train, new = tokenize(any_texts(seed), settings), tokenize(any_texts(9), settings)
     vocabulary = fit_vocabulary(train, pl.Series([""] * len(train)), settings)
-    matrix = Texts(None, settings, new).bag(vocabulary).matrix().toarray()
+    matrix = matrix_of(Texts(None, settings, new), vocabulary).toarray()
     for family, analyzer in ANALYZERS.items():
         column = "characters" if family == "characters" else "words"
         theirs = TfidfVectorizer(analyzer=analyzer).fit(train[column])
@@ -112,10 +122,16 @@ def test_the_damped_weighting_gives_a_repeated_text_the_row_of_the_text():
     settings = settings_with(weighting="damped", ngrams=1, character_ngrams=0, min_documents=1)
     once = pl.concat([any_texts(seed) for seed in range(40)])
     vocabulary = fit_vocabulary(tokenize(once, settings), pl.Series([""] * len(once)), settings)
-    rows = [
-        Texts(t, settings).bag(vocabulary).matrix().toarray() for t in (once, once + " " + once)
-    ]
+    rows = [matrix_of(Texts(t, settings), vocabulary).toarray() for t in (once, once + " " + once)]
     np.testing.assert_allclose(*rows, rtol=1e-5)
+
+
+def test_subwords_are_counted_over_more_texts_than_one_string_of_bits_holds():
+    settings = settings_with(ngrams=1, character_ngrams=0, min_documents=1)
+    tokens = tokenize(pl.concat([any_texts(seed) for seed in range(40)]), settings)
+    terms = count_terms(tokens, tokens["words"], settings).filter(family="subwords").sort("term")
+    theirs = CountVectorizer(analyzer=ANALYZERS["subwords"], binary=True)
+    assert terms["documents"].to_list() == theirs.fit_transform(tokens["words"]).sum(0).tolist()[0]
 
 
 def test_the_commonest_terms_and_chi_square_selection():

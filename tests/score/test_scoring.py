@@ -221,7 +221,7 @@ def test_scoring_a_linear_model_imports_no_heavy_library(trained):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "duckdb" in loaded
-    assert not loaded & {"sklearn", "nltk", "xgboost", "tensorflow"}
+    assert not loaded & {"numba", "sklearn", "nltk", "xgboost", "tensorflow"}
 
 
 def test_from_a_prediction_sql_reaches_all_that_it_rests_on(trained):
@@ -238,7 +238,7 @@ def test_from_a_prediction_sql_reaches_all_that_it_rests_on(trained):
     assert json.loads(trail["inputs"]) == {str(path): trail["checksum"]}
     assert os.fspath(path) in json.loads(trail["arguments"])
     assert json.loads(trail["settings"])["tokenizer"] == "words"
-    assert "sklearn" in json.loads(trail["versions"])
+    assert "numba" in json.loads(trail["versions"])
 
 
 def test_a_header_is_known_by_the_last_nights_names(trained):
