@@ -112,6 +112,8 @@ def main() -> None:
     # Imports make many objects and no garbage, so the collector would only slow the start.
     gc.set_threshold(100_000)
     keep_freed_memory()
+    # A thread that comes back from a library should not wait 5 ms for one that is importing.
+    sys.setswitchinterval(0.0005)
     code = run(sys.argv[1:])
     # All is closed and on disk by now. Taking the interpreter apart would cost another tenth of
     # a second.

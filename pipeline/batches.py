@@ -1,10 +1,11 @@
 """Cuts work into batches of about equal bytes, and runs them on all cores, in order."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 BATCH_BYTES = 4_000_000
+_LEAST_BATCH_BYTES = 100_000
 _LEAST_SHARE, MOST_SHARE = 500_000, 2_000_000
 # Even an empty text costs a row of scores.
 _ROW_BYTES = 16
@@ -27,6 +29,13 @@ def slices(text_bytes: pl.Series, batch_bytes: int = BATCH_BYTES) -> list[slice]
         return []
     cuts = np.searchsorted(ends, np.arange(batch_bytes, ends[-1], batch_bytes))
     return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(ends)}))]
+
+
+def even_slices(text_bytes: pl.Series, most_bytes: int, fewest: int) -> list[slice]:
+    """Batches of one size: as large as may be, and yet so many, unless they would be tiny."""
+    total = int(text_bytes.cast(pl.Int64).sum()) + _ROW_BYTES * len(text_bytes)
+    size = total // max(math.ceil(total / most_bytes), fewest) + 1
+    return slices(text_bytes, min(max(size, _LEAST_BATCH_BYTES), most_bytes))
 
 
 def shares(text_bytes: pl.Series, most_bytes: int = MOST_SHARE) -> list[slice]:
@@ -61,11 +70,3 @@ def meanwhile(work: Callable[[], Result]) -> Future[Result]:
     future = pool.submit(work)
     pool.shutdown(wait=False)
     return future
-
-
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make the next items on another thread while the consumer works on this one."""
-    for item in in_parallel(lambda _: next(items, None), count(), threads=1):
-        if item is None:
-            return
-        yield item

@@ -1,6 +1,7 @@
 """Writes tables for people and programs. A file appears whole or not at all."""
 
 import glob
+import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -104,8 +105,11 @@ def _csv(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
     for index, batch in enumerate(batches):
         safe = pl.DataFrame([_no_formulas(_flat(column)) for column in batch])
         safe.columns = _no_formulas(pl.Series(batch.columns)).to_list()
-        text = safe.write_csv(include_header=index == 0)
-        stream.write((inert(text) if stream.isatty() else text).encode())
+        safe.write_csv(content := io.BytesIO(), include_header=index == 0)
+        is_shown = stream.isatty()
+        stream.write(
+            inert(content.getvalue().decode()).encode() if is_shown else content.getbuffer()
+        )
 
 
 def _json_lines(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
@@ -127,7 +131,9 @@ def _parquet(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
 
     tables = (batch.to_arrow(compat_level=pl.CompatLevel.oldest()) for batch in batches)
     first = next(tables)
-    with parquet.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+    # Texts have no use for a dictionary, so it gives up on one early.
+    options = {"compression": "zstd", "dictionary_pagesize_limit": 32 * 1024}
+    with parquet.ParquetWriter(stream, first.schema, **options) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)

@@ -137,8 +137,9 @@ import os, pkgutil, sys
 sys.path.insert(0, sys.argv.pop(1))
 place, nth, number = sys.argv.pop(1), [int(sys.argv.pop(1))], int(sys.argv.pop(1))
 import cli
+from pipeline import batches
 from pipeline.score import answering
-answering.CHUNK_ROWS = answering._LEAST_BATCH_BYTES = 1
+answering.CHUNK_ROWS = batches._LEAST_BATCH_BYTES = 1
 owner, _, name = place.rpartition(".")
 real = getattr(pkgutil.resolve_name(owner), name)
 def signalling(*arguments, **keywords):

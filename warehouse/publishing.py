@@ -6,6 +6,9 @@ sees all of a run or none of it. `query.duckdb` holds only views over those fold
 
 import glob
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread
 
 import duckdb
 
@@ -28,7 +31,11 @@ _TYPICAL_ROWS = {
     **dict.fromkeys(["document_versions", "answers", "answer_scores"], 10_000_000),
     **dict.fromkeys(["learnt_rows", "evaluated_rows", "token_lines", "model_terms"], 100_000),
 }
-_PARQUET = "compression zstd, compression_level 1, parquet_version v2, row_group_size_bytes '32MB'"
+# Texts and ids have no use for a dictionary, and are given up on early.
+_PARQUET = (
+    "format parquet, compression zstd, compression_level 1, parquet_version v2, "
+    "row_group_size_bytes '32MB', dictionary_size_limit 2000"
+)
 
 
 def record_tables(store: Database) -> list[str]:
@@ -92,20 +99,34 @@ def publish_views(store: Database, folder: Folder) -> None:
     fresh.replace(folder.query)
 
 
+@contextmanager
+def preparing(store: Database, folder: Folder, run_id: int, table: str) -> Iterator[None]:
+    """Meanwhile, write a run's file for a table, if it has rows there. They must all be committed.
+
+    It only saves `publish_runs` some time, so a failure is left for that to meet.
+    """
+
+    def prepare() -> None:
+        with suppress(duckdb.Error, OSError, MemoryError), store.cursor() as cursor:
+            if _filled(cursor, [table], run_id):
+                _stage_table(cursor, folder, run_id, table)
+
+    (thread := Thread(target=prepare)).start()
+    try:
+        yield
+    finally:
+        thread.join()
+
+
 def _publish_run(store: Database, folder: Folder, run_id: int, present: set[str]) -> None:
     """A file that is `present` is replaced even if now empty, lest it vanish under a reader."""
     tables = record_tables(store)
     if run_id != EMPTY_RUN:
-        probes = [f"(select '{t}' from record.{t} where run_id = $run limit 1)" for t in tables]
-        filled = store.column(" union all ".join(probes), run=run_id)
+        filled = _filled(store, tables, run_id)
         tables = [table for table in tables if table in filled or table in present]
-    staged, place = folder.scratch / f"run-{run_id}", run_folder(folder, run_id)
-    folder.make_private_folder(staged)
     for table in tables:
-        path = staged / f"{table}.parquet"
-        rows = f"from record.{table} where run_id = {run_id}"
-        store.execute(f"copy ({rows}) to {literal(path)} ({_PARQUET})")
-        folder.expose(path)
+        _stage_table(store, folder, run_id, table)
+    staged, place = folder.scratch / f"run-{run_id}", run_folder(folder, run_id)
     if place.exists():
         for path in staged.iterdir():
             path.replace(place / path.name)
@@ -113,3 +134,18 @@ def _publish_run(store: Database, folder: Folder, run_id: int, present: set[str]
     else:
         folder.expose(staged)
         staged.rename(place)
+
+
+def _filled(store: Database, tables: list[str], run_id: int) -> list[str]:
+    probes = [f"(select '{t}' from record.{t} where run_id = $run limit 1)" for t in tables]
+    return store.column(" union all ".join(probes), run=run_id)
+
+
+def _stage_table(store: Database, folder: Folder, run_id: int, table: str) -> None:
+    path = folder.make_private_folder(folder.scratch / f"run-{run_id}") / f"{table}.parquet"
+    if not path.exists():
+        partial = folder.scratch / f"{table}.partial"
+        rows = f"from record.{table} where run_id = {run_id}"
+        store.execute(f"copy ({rows}) to {literal(partial)} ({_PARQUET})")
+        folder.expose(partial)
+        partial.replace(path)

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pipeline.features.frequencies import count
 from pipeline.features.matching import Matches, Occurrences
@@ -34,7 +34,7 @@ class Rows(NamedTuple):
         parts = [self.texts]
         if self.words.shape[0]:  # Subwords are terms of their own, so the two parts share none.
             parts = [self.texts[:, :terms], self.texts[:, terms:] @ self.words]
-        squares = (sparse.csr_array((p.data**2, p.indices, p.indptr), p.shape) for p in parts)
+        squares = (scipy.sparse.csr_array((p.data**2, p.indices, p.indptr), p.shape) for p in parts)
         return np.asarray(sum(part.sum(axis=1) for part in squares), np.float32)
 
 
@@ -75,10 +75,10 @@ class Bag:
         missing.
         """
         parts = [
-            sparse.diags_array(scale) @ family.times(self.vocabulary.match_to_term_weights)
+            scipy.sparse.diags_array(scale) @ family.times(self.vocabulary.match_to_term_weights)
             for family, scale in zip(self.families, self._scales(), strict=True)
         ]
-        matrix = sparse.csr_array(sum(parts[1:], start=parts[0]), dtype=np.float32)
+        matrix = scipy.sparse.csr_array(sum(parts[1:], start=parts[0]), dtype=np.float32)
         matrix.sum_duplicates()
         return matrix
 
@@ -87,7 +87,7 @@ class Bag:
         vocabulary, families = self.vocabulary, self.families
         if vocabulary.is_additive:
             families = [count(each, vocabulary) for each in families]
-        words = sparse.coo_array((0, len(vocabulary)))
+        words = scipy.sparse.coo_array((0, len(vocabulary)))
         rows, columns, values = [], [], []
         for family, scale in zip(families, self._scales(), strict=True):
             entries, first_column = family.terms * vocabulary.rarity, 0
@@ -96,12 +96,12 @@ class Bag:
             rows.append(entries.row)
             columns.append(entries.col + first_column)
             values.append(entries.data * scale[entries.row])
-        texts = sparse.csr_array(
+        texts = scipy.sparse.csr_array(
             (np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))),
             (len(self.has_evidence), len(vocabulary) + words.shape[0]),
             np.float32,
         )
-        return Rows(texts, sparse.csr_array(words, dtype=np.float32))
+        return Rows(texts, scipy.sparse.csr_array(words, dtype=np.float32))
 
     @cached_property
     def _squared_lengths(self) -> list[NDArray[np.floating[Any]]]:
@@ -109,7 +109,7 @@ class Bag:
         if not self.vocabulary.is_additive:
             counts = (family.terms for family in families)
             families = [
-                Occurrences(sparse.coo_array((c.data**2, c.coords), c.shape)) for c in counts
+                Occurrences(scipy.sparse.coo_array((c.data**2, c.coords), c.shape)) for c in counts
             ]
         return [np.atleast_1d(family.times(self.vocabulary.squared_rarity)) for family in families]
 

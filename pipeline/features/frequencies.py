@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+import scipy
 
 from pipeline.features.matching import Occurrences
 from pipeline.features.vocabulary import Vocabulary
@@ -14,9 +14,11 @@ from warehouse.statements import statement
 
 def count(found: Occurrences, vocabulary: Vocabulary) -> Occurrences:
     """Under an additive weighting, subwords are counted for each word, and words for each text."""
-    # For one text, hashing every term's prefixes would be most of the work.
-    occurs = np.isin(vocabulary.prefixes["term_id"].to_numpy(), found.terms.indices, kind="table")
-    prefixes = vocabulary.prefixes[np.flatnonzero(occurs)]
+    matches = _entries(found.terms).filter(pl.col("term_id") != vocabulary.no_match_id)
+    # Hashing the prefixes of terms that do not occur would be most of the work.
+    occurs = np.zeros(len(vocabulary), bool)
+    occurs[matches["term_id"].to_numpy()] = True
+    prefixes = vocabulary.prefixes.filter(occurs[vocabulary.prefixes["term_id"].to_numpy()])
 
     def grouped(matches: pl.DataFrame, prefixes: pl.DataFrame, shape: tuple[int, int]) -> Any:
         counts = compute(
@@ -26,9 +28,9 @@ def count(found: Occurrences, vocabulary: Vocabulary) -> Occurrences:
             weighting=vocabulary.weighting,
         )
         docs, term_ids, frequencies = (column.to_numpy() for column in counts)
-        return sparse.coo_array((frequencies, (docs, term_ids)), shape)
+        return scipy.sparse.coo_array((frequencies, (docs, term_ids)), shape)
 
-    matches, shape = _entries(found.terms), (found.terms.shape[0], len(vocabulary))
+    shape = (found.terms.shape[0], len(vocabulary))
     if found.words is None:
         return Occurrences(grouped(matches, prefixes, shape))
     words = _entries(found.words)
@@ -38,8 +40,7 @@ def count(found: Occurrences, vocabulary: Vocabulary) -> Occurrences:
         return Occurrences(
             grouped(matches, prefixes, shape), grouped(words, each_itself, found.words.shape)
         )
-    in_words = matches.filter(pl.col("term_id") != vocabulary.no_match_id).rename({"doc": "word"})
-    matches = words.rename({"term_id": "word"}).join(in_words, on="word")
+    matches = words.rename({"term_id": "word"}).join(matches.rename({"doc": "word"}), on="word")
     return Occurrences(grouped(matches, prefixes, (found.words.shape[0], len(vocabulary))))
 
 

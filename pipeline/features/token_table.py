@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 # Ends every text. Cleaning removes control characters, so it is no token's code.
 END = 1
@@ -93,7 +93,7 @@ class TokenTable:
         """A sparse row for each text, with a 1 in each of its positions' columns."""
         starts = self.starts.astype(np.int32)
         entries = (np.ones(starts[-1], kind), columns[: starts[-1]], starts)
-        return sparse.csr_array(entries, (len(starts) - 1, width))
+        return scipy.sparse.csr_array(entries, (len(starts) - 1, width))
 
     def ngram_counts(self, n: int) -> NDArray[np.int64]:
         return np.maximum(self.lengths - n + 1, 0)
@@ -104,7 +104,7 @@ class TokenTable:
         codes = self.codes.view(np.int32)
         tokens = self.by_text(codes, int(codes.max()) + 1, np.bool_)
         # A sum merges each row's repeats in one pass, five times as fast as sorting them would.
-        merged = tokens + sparse.csr_array(tokens.shape, dtype=np.bool_)
+        merged = tokens + scipy.sparse.csr_array(tokens.shape, dtype=np.bool_)
         distinct = np.diff(merged.indptr) - 1  # END is no token.
         return np.asarray(np.maximum(self.lengths, 1) / np.maximum(distinct, 1), np.float32)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from pipeline.features.token_table import TokenTable
 from pipeline.settings import Settings
@@ -76,10 +76,10 @@ class Vocabulary:
         the batch; they are added in double precision, so that the result does not.
         """
         if not self.is_additive:
-            return sparse.diags_array(self.rarity, format="csr")
+            return scipy.sparse.diags_array(self.rarity, format="csr")
         term_ids, prefix_ids = (column.to_numpy() for column in self.prefixes)
         weights = self.rarity.astype(np.float32)[prefix_ids]
-        return sparse.csr_array((weights, (term_ids, prefix_ids)), (len(self) + 1, len(self)))
+        return scipy.sparse.csr_array((weights, (term_ids, prefix_ids)), (len(self) + 1, len(self)))
 
     @cached_property
     def squared_rarity(self) -> NDArray[np.floating[Any]]:

@@ -78,6 +78,8 @@ class RowKeys:
     skipped: pl.DataFrame
     originals: Spool | None
     rejected_lines: pl.Series
+    # Those of its first rows that are still in memory, if the documents have no dates.
+    texts: pl.Series
 
     def keys(self, start: int, rows: int) -> pl.Series:
         """The keys of some consecutive rows."""
@@ -133,13 +135,15 @@ def load_file(
     scratch: Path,
     *,
     keep_rows: bool = False,
+    room: float = 0,
     sample: bool = False,
 ) -> tuple[Loaded, RowKeys]:
+    """`room` is how many bytes of the file may stay in memory afterwards."""
     names = current_names(run, task)
     expected = expectation_of(run.store, task, options, names)
     source = open_source(file, scratch)
     run.inputs[source.name] = source.checksum
-    staged = stage(source, options, expected, keep_rows)
+    staged = stage(source, options, expected, room if keep_rows else None)
     source.refuse_if_changed()
 
     source_id, first_key = run.store.frame(statement("load/next_keys")).row(0)
@@ -194,8 +198,10 @@ def load_file(
         sample=_sample(staged) if sample else None,
         **counts,
     )
+    texts = staged.documents.first_in_memory("text", 0 if staged.columns.time else room)
     staged.documents.clear()
-    return loaded, RowKeys(first_key, identity.skipped, staged.originals, staged.rejects["line"])
+    keys = RowKeys(first_key, identity.skipped, staged.originals, staged.rejects["line"], texts)
+    return loaded, keys
 
 
 def _has_stored_rejects(run: Run, task: str, staged: Staged) -> bool:

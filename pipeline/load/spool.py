@@ -46,6 +46,17 @@ class Spool:
     def select(self, *columns: str) -> pl.DataFrame:
         return pl.concat(self.batches(*columns)).select(columns)
 
+    def first_in_memory(self, column: str, most_bytes: float) -> pl.Series:
+        """A column of the first batches, with no copy."""
+        parts = [pl.Series(column, dtype=self.schemas[0][column])]
+        for batch in self._batches:
+            if isinstance(batch, Path):
+                break
+            if (most_bytes := most_bytes - batch[column].estimated_size()) < 0:
+                break
+            parts.append(batch[column])
+        return pl.concat(parts)
+
     def clear(self) -> None:
         for batch in self._batches:
             if isinstance(batch, Path):

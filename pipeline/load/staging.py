@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pipeline.batches import read_ahead
+from pipeline.batches import in_parallel
 from pipeline.load import rejects
 from pipeline.load.documents import DocumentMaker, short_checksum
 from pipeline.load.options import LoadOptions
@@ -29,7 +29,9 @@ from warehouse.hashing import hash_texts
 from warehouse.wording import option
 
 MAX_CLASSES = 10_000
-_DOCUMENTS_IN_MEMORY = 100e6
+_DOCUMENTS_IN_MEMORY = 200e6
+# So much of all of a command's files stays in memory, for scoring and for the output.
+ROOM_BYTES = 100e6
 _SAMPLE_ROWS = 1000
 
 
@@ -69,29 +71,31 @@ class Staged:
         return max(self.splits, default="new")
 
 
-def stage(source: Source, options: LoadOptions, expected: Expectation, keep_rows: bool) -> Staged:
+def stage(
+    source: Source, options: LoadOptions, expected: Expectation, row_bytes: float | None
+) -> Staged:
+    """With `row_bytes`, the rows are also kept as they came, so many bytes of them in memory."""
     hints = replace(
         options.read, familiar=expected.familiar_names, earlier_encoding=expected.encoding
     )
     source, table = open_table(source, hints)
     batches, columns = _choose_columns(source, table, options, expected)
-    documents_bytes, originals_bytes = _DOCUMENTS_IN_MEMORY, 0.0
-    if source.frame is not None:  # It fits in memory, and must not go through a file.
-        documents_bytes = originals_bytes = math.inf
+    # A frame fits in memory, and must not go through a file.
+    more = 0 if source.frame is None else math.inf
     staged = Staged(
         source,
         table,
         columns,
         expected.label_separator,
-        Spool(source.scratch, documents_bytes),
-        Spool(source.scratch, originals_bytes) if keep_rows else None,
+        Spool(source.scratch, _DOCUMENTS_IN_MEMORY + more),
+        None if row_bytes is None else Spool(source.scratch, row_bytes + more),
     )
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
     labels = LabelReader(source.name, expected.label_separator, expected.labels)
     maker = DocumentMaker(table, columns, labels, options, prefix)
     rejected = []
     with progress(f"Reading {Path(source.name).name}") as advance:
-        for batch, documents in read_ahead(map(maker.make, batches)):
+        for batch, documents in in_parallel(maker.make, batches):
             if staged.others.is_empty():
                 staged.others = batch.rows.head(_SAMPLE_ROWS)[maker.other_columns(batch)]
             staged.extra_columns |= dict.fromkeys(maker.extra_columns(batch))

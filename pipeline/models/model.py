@@ -99,8 +99,11 @@ class Model:
 
     @property
     def batch_bytes(self) -> int:
-        """Less where there are so many classes that the scores would outweigh the texts."""
-        return self.classifier.batch_bytes * 200 // max(len(self.card.labels), 200)
+        """More for a large vocabulary, which each batch must hash anew. Less where there are so
+        many classes that the scores would outweigh the texts.
+        """
+        more = 2 if len(self.terms) > 200_000 and not self.classifier.encoder else 1
+        return more * self.classifier.batch_bytes * 200 // max(len(self.card.labels), 200)
 
     @property
     def tolerance(self) -> float:

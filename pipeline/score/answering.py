@@ -3,22 +3,25 @@
 import time
 from collections.abc import Callable, Iterator
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
-from pipeline.batches import in_parallel, slices
+from pipeline.batches import even_slices, in_parallel
 from pipeline.models.model import Answered, Wanted
 from pipeline.models.profile import Profile
 from pipeline.progress import progress
 from pipeline.registry.stored import add_missing_tokens
+from pipeline.score.selection import span_of
 from warehouse.runs import Run
 from warehouse.statements import statement
 
+if TYPE_CHECKING:
+    from pipeline.load.loading import RowKeys
+
 # A killed run loses at most about this much work.
-CHUNK_ROWS = 250_000
+CHUNK_ROWS = 125_000
 CHUNK_SECONDS = 5
-_LEAST_BATCH_BYTES = 100_000
 
 
 class Engine(NamedTuple):
@@ -42,15 +45,21 @@ class Answerer:
         """With `tokenizing`, the texts' tokens are stored under that key."""
         self.run, self.task, self.engine, self.model_id = run, task, engine, model_id
         self.top, self.tokenizing = top, tokenizing
+        # Files that have just been loaded, whose texts need not be read back.
+        self.at_hand: list[RowKeys] = []
         # Of all that it has answered, by the documents' own days.
         self.days: dict[date | None, Profile] = {}
 
     def answer(
-        self, documents: pl.DataFrame, bookkeeping: Callable[[pl.DataFrame], None] | None = None
+        self,
+        documents: pl.DataFrame,
+        bookkeeping: Callable[[pl.DataFrame], None] | None = None,
+        committed: Callable[[int], None] = lambda _: None,
     ) -> None:
         """Answer the documents, given as doc_key and text_bytes, in the order of their keys.
 
         `bookkeeping` sees each chunk's keys, and what it writes is committed with their answers.
+        Then `committed` is told the greatest of those keys.
         """
         chunk: list[pl.DataFrame] = []
         due = time.monotonic() + CHUNK_SECONDS
@@ -62,10 +71,10 @@ class Answerer:
             if self.tokenizing and answered.tokens is not None:
                 add_missing_tokens(self.run, answered.tokens.with_columns(keys), self.tokenizing)
             if sum(map(len, chunk)) >= CHUNK_ROWS or time.monotonic() > due:
-                self._commit(pl.concat(chunk), bookkeeping)
+                committed(self._commit(pl.concat(chunk), bookkeeping))
                 chunk, due = [], time.monotonic() + CHUNK_SECONDS
         if chunk:
-            self._commit(pl.concat(chunk), bookkeeping)
+            committed(self._commit(pl.concat(chunk), bookkeeping))
 
     def rank(self, documents: pl.DataFrame) -> None:
         """Keep the likeliest classes of documents that the model has answered before."""
@@ -74,25 +83,28 @@ class Answerer:
 
     def _answered(self, documents: pl.DataFrame) -> Iterator[_Batch]:
         documents, engine = documents.sort("doc_key"), self.engine
-        fair_share = int(documents["text_bytes"].cast(pl.Int64).sum()) // (2 * engine.threads)
-        size = min(engine.batch_bytes, max(fair_share, _LEAST_BATCH_BYTES))
-        batches = [documents[part] for part in slices(documents["text_bytes"], size)]
+        parts = even_slices(documents["text_bytes"], engine.batch_bytes, 2 * engine.threads)
+        batches = [documents[part] for part in parts]
         with progress(f"Scoring {self.task}", len(documents)) as advance:
             for batch in in_parallel(self._batch, batches, engine.threads):
                 yield batch
                 advance(len(batch.keys))
 
     def _batch(self, batch: pl.DataFrame) -> _Batch:
-        first, last = batch["doc_key"][0], batch["doc_key"][-1]
-        span = {"first": first, "last": last, "unbroken": last - first + 1 == len(batch)}
-        with self.run.store.cursor() as cursor:
-            documents = cursor.frame(
-                statement("scoring/texts"), wanted=batch.select("doc_key"), **span
-            )
+        documents = self._documents(batch["doc_key"])
         wanted = Wanted(self.top, tokens=bool(self.tokenizing))
         answered = self.engine.answer(documents["text"], wanted)
         days = Profile.by_day(answered.answers.hstack([*answered.counts, documents["day"]]))
         return _Batch(documents["doc_key"], answered, days)
+
+    def _documents(self, keys: pl.Series) -> pl.DataFrame:
+        for held in self.at_hand:
+            places = keys - held.first_key
+            if places[0] >= 0 and places[-1] < len(held.texts):
+                texts = held.texts[places[0] : places[-1] + 1].gather(places - places[0])
+                return pl.DataFrame([keys, texts]).with_columns(day=None)
+        with self.run.store.cursor() as cursor:
+            return cursor.frame(statement("scoring/texts"), **span_of(keys))
 
     def _keep_top(self, keys: pl.Series, answered: Answered) -> None:
         if answered.top is not None:
@@ -105,9 +117,10 @@ class Answerer:
 
     def _commit(
         self, answers: pl.DataFrame, bookkeeping: Callable[[pl.DataFrame], None] | None
-    ) -> None:
+    ) -> int:
         if bookkeeping:
             bookkeeping(answers.select("doc_key"))
         self.run.append("answers", answers)
         self.run.counts["scored"] += len(answers)
         self.run.commit()
+        return int(answers["doc_key"].to_numpy().max())

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.batches import even_slices, in_parallel
 from pipeline.leftovers import temporary_folder
 from pipeline.load.options import LoadOptions, Split
 from pipeline.load.rejects import first_faults
-from pipeline.load.staging import Staged, stage
+from pipeline.load.staging import ROOM_BYTES, Staged, stage
 from pipeline.models.model import Model
 from pipeline.output import refuse_bad_output, write_file
 from pipeline.progress import progress
@@ -18,7 +19,7 @@ from pipeline.read.listing import expand
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import open_source
 from pipeline.score.layout import common_schema, conformed, side_by_side
-from pipeline.score.showing import shown_answers
+from pipeline.score.showing import shown_batch
 from pipeline.summary import Summary
 
 
@@ -47,7 +48,8 @@ def predict_files(
     )
     with temporary_folder() as scratch:
         files = [file for path in paths for file in expand(path, read.format)]
-        staged = [stage(open_source(f, scratch), options, expected, keep_rows=True) for f in files]
+        room = ROOM_BYTES / max(len(files), 1)
+        staged = [stage(open_source(f, scratch), options, expected, room) for f in files]
         written = write_file(_beside_answers(model, staged, top), output)
     faults = [f"{s.source.name}: {fault}" for s in staged for fault in first_faults(s.rejects)]
     return Predicted(str(output), written, sum(len(each.rejects) for each in staged), faults)
@@ -56,10 +58,19 @@ def predict_files(
 def _beside_answers(model: Model, files: list[Staged], top: int) -> Iterator[pl.DataFrame]:
     spools = [(file.originals, file.documents) for file in files if file.originals]
     schema = common_schema(each for originals, _ in spools for each in originals.schemas)
-    with progress("Scoring", sum(file.rows for file in files)) as advance:
+
+    def batches() -> Iterator[tuple[pl.DataFrame, pl.Series]]:
         for originals, documents in spools:
-            for rows, texts in zip(originals.batches(), documents.batches("text"), strict=True):
-                yield side_by_side(
-                    conformed(rows, schema), shown_answers(model, texts["text"], top)
-                )
-                advance(len(rows))
+            for rows, own in zip(originals.batches(), documents.batches("text"), strict=True):
+                sizes = own["text"].str.len_bytes()
+                for part in even_slices(sizes, model.batch_bytes, fewest=1) or [slice(0)]:
+                    yield rows[part], own["text"][part]
+
+    def answer(batch: tuple[pl.DataFrame, pl.Series]) -> pl.DataFrame:
+        rows, texts = batch
+        return side_by_side(conformed(rows, schema), shown_batch(model, top, texts))
+
+    with progress("Scoring", sum(file.rows for file in files)) as advance:
+        for answered in in_parallel(answer, batches(), model.threads):
+            yield answered
+            advance(len(answered))

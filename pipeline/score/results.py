@@ -1,7 +1,9 @@
 """What `score` gives out: each input row, as it came, beside its stored answer."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -9,7 +11,9 @@ import polars as pl
 from pipeline.batches import slices
 from pipeline.read.names import ANSWER_COLUMNS, json_pointer
 from pipeline.read.table import BLOCK_BYTES
+from pipeline.score.frontier import Frontier
 from pipeline.score.layout import common_schema, conformed, side_by_side, with_top
+from pipeline.score.selection import span_of
 from warehouse.database import Database
 from warehouse.statements import statement
 
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Results:
     store: Database
+    frontier: Frontier
     shadow_model: int | None
     top: int
 
@@ -31,6 +36,7 @@ class Results:
             for rows in spool.batches():
                 yield self._beside_answers(conformed(rows, schema), file.keys(start, len(rows)))
                 start += len(rows)
+        self.frontier.wait_for()  # The output must not appear unless the run succeeds.
 
     def of_stored(self, documents: pl.DataFrame) -> Iterator[pl.DataFrame]:
         """The documents have doc_key, text_bytes and source_id."""
@@ -63,11 +69,23 @@ class Results:
         return side_by_side(rows, answers).filter(answers["status"].is_not_null())
 
     def _answers(self, keys: pl.Series) -> pl.DataFrame:
-        wanted = keys.to_frame("doc_key")
-        found = self.store.frame(
-            statement("scoring/results"), wanted=wanted, shadow_model=self.shadow_model
+        wanted, span = keys.to_frame("doc_key"), span_of(keys)
+        fetch = partial(
+            self.store.frame, statement("scoring/results"), shadow_model=self.shadow_model, **span
         )
-        answers = wanted.join(found, on="doc_key", how="left", maintain_order="left")
+        self.frontier.wait_for(math.inf if self.top else span["last"])
+        found = fetch()
+        if found["doc_key"].n_unique() < keys.drop_nulls().n_unique():
+            self.frontier.wait_for()  # Documents that were not pending are answered last.
+            found = fetch()
+        if found["run_id"].n_unique() > 1:
+            found = found.sort("run_id").unique("doc_key", keep="last")
+        answers = wanted
+        for part in (found, self.store.frame(statement("scoring/ids"), **span)):
+            if part["doc_key"].equals(keys):  # As it is for a file of new rows.
+                answers = answers.hstack(part.drop("doc_key"))
+            else:
+                answers = answers.join(part, on="doc_key", how="left", maintain_order="left")
         answers = answers.select("doc_key", *ANSWER_COLUMNS)
         if self.top:
             top = self.store.frame(statement("scoring/stored_scores"), wanted=wanted, top=self.top)

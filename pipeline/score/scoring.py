@@ -1,15 +1,17 @@
 """The nightly job: load what came, answer what is pending, and say how it went."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
-from datetime import date
+from functools import partial
 from pathlib import Path
 from traceback import format_exc
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from pipeline.batches import meanwhile
 from pipeline.models.model import Model
 from pipeline.models.packing import Packed
 from pipeline.models.profile import Profile
@@ -18,13 +20,16 @@ from pipeline.registry.stored import present_packed
 from pipeline.score import selection
 from pipeline.score.alarms import Alarm, open_alarms, what_to_do
 from pipeline.score.answering import Answerer, Engine
+from pipeline.score.due import answer_due
+from pipeline.score.frontier import Frontier
 from pipeline.score.nights import judge_accuracy, record_nights
 from pipeline.score.request import ScoreRequest
 from pipeline.score.results import Results
 from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, require_run
 from warehouse.errors import UserError, was_interrupted
-from warehouse.runs import now
+from warehouse.publishing import preparing
+from warehouse.runs import Run, now
 from warehouse.statements import statement
 from warehouse.store import Store
 from warehouse.wording import counted, option
@@ -84,92 +89,77 @@ def _attempt(store: Store, writer: Writer, task: str, request: ScoreRequest) -> 
 
 
 def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) -> Scored:
-    with writer.run(store.start("score", task)) as run:
+    """Threads beside this one load the model, publish the documents and write the output."""
+    with writer.run(store.start("score", task)) as run, ExitStack() as beside:
         model_id = chosen_model(run.store, task, request.shadow_model)
         if request.run is not None:
             require_run(run.store, task, request.run)
-        packed = present_packed(run.store, model_id)
-        model = packed.unpack(f"Model {model_id}")
         result = Scored(task, run.run_id, model_id, failures=run.failures)
-        files: list[RowKeys] = []
-        with _engine(model, packed, request.cluster) as engine:
-            if request.inputs:  # The readers take a while to import.
-                from pipeline.score.intake import take_in
+        packed = present_packed(run.store, model_id)
+        unpacking = meanwhile(partial(packed.unpack, f"Model {model_id}"))
+        cluster = beside.enter_context(_cluster(request.cluster, packed, unpacking))
 
-                result.files, files = take_in(run, task, request, store.folder.scratch)
-            role = "production" if request.shadow_model is None else "shadow"
-            about = {"model_id": model_id, "role": role, "stage": model.stages[0]}
-            run.add("scorings", task=task, scored_at=now(), **about)
-            top = min(request.top, len(model.classes))
-            # The views go by the model's own key, which has the libraries' versions of its time.
-            query = "select tokenizing from record.model_cards where model_id = $model"
-            tokenizing = run.store.value(query, model=model_id) if request.keep_tokens else None
-            answerer = Answerer(run, task, engine, model_id, top, tokenizing)
-            tonight = _answer(answerer, files, request)
-        if tonight:
+        files: list[RowKeys] = []
+        if request.inputs:  # The readers take a while to import.
+            from pipeline.score.intake import take_in
+
+            folder = store.folder
+            result.files, files = take_in(run, task, request, folder.scratch, unpacking.result)
+            beside.enter_context(preparing(run.store, folder, run.run_id, "document_versions"))
+
+        model, frontier = unpacking.result(), Frontier()
+        engine = cluster or Engine(model.answer, model.threads, model.batch_bytes)
+        answerer = _begin(run, result, model, engine, request)
+        answerer.at_hand = files
+        if gives_out := (request.output or request.collect) and (files or not request.inputs):
+            cursor = beside.enter_context(run.store.cursor())
+            results = Results(cursor, frontier, request.shadow_model, answerer.top)
+            giving = partial(_give_out, results, result, files, request)
+            beside.enter_context(frontier.followed_by(giving))
+
+        if tonight := answer_due(answerer, files, request, frontier):
             record_nights(run, task, model_id, model.card.holdout, tonight)
-        if run.store.value(statement("drift/has_labels"), run_id=run.run_id, task=task):
-            judge_accuracy(run, task)
-        alarms = open_alarms(run.store, task)
-        result.alarms = [alarm for alarm in alarms if alarm.judged_by == run.run_id]
-        profile = sum(answerer.days.values(), Profile())
-        result.scored, result.review = profile.documents, profile.review
-        result.no_evidence = profile.no_evidence
-        result.gates = list(_tripped_gates(result, request, alarms))
-        run.counts.update(
-            {"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence}
-        )
-        if (request.output or request.collect) and (files or not request.inputs):
+        _sum_up(answerer, result, request)
+        if gives_out:
             run.commit()
-            _give_out(Results(run.store, request.shadow_model, top), result, files, request)
     return result
 
 
-@contextmanager
-def _engine(model: Model, packed: Packed, cluster: str | None) -> Iterator[Engine]:
-    if cluster is None:
-        yield Engine(model.answer, model.threads, model.batch_bytes)
-    else:
-        from pipeline.score.cluster import cluster_engine
+def _begin(
+    run: Run, result: Scored, model: Model, engine: Engine, request: ScoreRequest
+) -> Answerer:
+    task, model_id = result.task, result.model_id
+    assert model_id
+    role = "production" if request.shadow_model is None else "shadow"
+    about = {"model_id": model_id, "role": role, "stage": model.stages[0]}
+    run.add("scorings", task=task, scored_at=now(), **about)
+    # The views go by the model's own key, which has the libraries' versions of its time.
+    query = "select tokenizing from record.model_cards where model_id = $model"
+    tokenizing = run.store.value(query, model=model_id) if request.keep_tokens else None
+    return Answerer(run, task, engine, model_id, min(request.top, len(model.classes)), tokenizing)
 
-        with cluster_engine(cluster, packed, model.batch_bytes) as engine:
-            yield engine
+
+def _sum_up(answerer: Answerer, result: Scored, request: ScoreRequest) -> None:
+    run, task = answerer.run, answerer.task
+    if run.store.value(statement("drift/has_labels"), run_id=run.run_id, task=task):
+        judge_accuracy(run, task)
+    alarms = open_alarms(run.store, task)
+    result.alarms = [alarm for alarm in alarms if alarm.judged_by == run.run_id]
+    profile = sum(answerer.days.values(), Profile())
+    result.scored, result.review = profile.documents, profile.review
+    result.no_evidence = profile.no_evidence
+    result.gates = list(_tripped_gates(result, request, alarms))
+    run.counts.update({"scored": 0, "review": profile.review, "no_evidence": profile.no_evidence})
 
 
-def _answer(
-    answerer: Answerer, files: list["RowKeys"], request: ScoreRequest
-) -> dict[date | None, Profile]:
-    """Returns the profiles of the traffic's days: the pending documents, and no others."""
-    run, task, model_id = answerer.run, answerer.task, answerer.model_id
-    store = run.store
+def _cluster(
+    address: str | None, packed: Packed, unpacking: Future[Model]
+) -> AbstractContextManager[Engine | None]:
+    if address is None:
+        return nullcontext()
+    from pipeline.score.cluster import cluster_engine
 
-    def raise_watermark(chunk: pl.DataFrame) -> None:
-        run.add("watermarks", task=task, doc_key=chunk["doc_key"].max())
-
-    def overrule(chunk: pl.DataFrame) -> None:
-        run.append("overruled", store.frame(statement("scoring/overrule"), chunk=chunk))
-
-    if request.is_nightly:
-        for page in selection.pending(store, task):
-            answerer.answer(page, raise_watermark)
-    elif files or not request.inputs:
-        first = files[0].first_key if files else 1
-        for page in selection.in_scope(store, task, model_id, request, first):
-            answerer.answer(page.filter("due"), overrule if request.rescore else None)
-    tonight = dict(answerer.days) if request.is_nightly else {}
-    # A file's rows may be documents that are not pending, such as those of the test split.
-    earlier = [file.skipped.select("doc_key").drop_nulls() for file in files]
-    missed = [store.frame(statement("scoring/new_again"), task=task)] if request.is_nightly else []
-    for known in filter(len, earlier + missed):
-        unanswered = statement("scoring/unanswered")
-        answerer.answer(store.frame(unanswered, wanted=known, shadow_model=request.shadow_model))
-    if answerer.top:
-        if not request.inputs:
-            earlier = [selection.reported(store, task, model_id, request).select("doc_key")]
-        for known in earlier:
-            unranked = statement("scoring/unranked")
-            answerer.rank(store.frame(unranked, wanted=known, model_id=model_id, top=answerer.top))
-    return tonight
+    return cluster_engine(address, packed, unpacking.result().batch_bytes)
 
 
 def _give_out(
@@ -179,6 +169,7 @@ def _give_out(
         if files:
             return results.of_files(files)
         assert scored.model_id
+        results.frontier.wait_for()
         return results.of_stored(
             selection.reported(results.store, scored.task, scored.model_id, request)
         )

@@ -1,6 +1,7 @@
 """Which documents a scoring run is about. They come a page at a time, so memory stays bounded."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -32,6 +33,15 @@ def reported(store: Database, task: str, model_id: int, request: ScoreRequest) -
     else:
         documents = pl.concat(in_scope(store, task, model_id, request))
     return documents.sort("doc_key")
+
+
+def span_of(keys: pl.Series) -> dict[str, Any]:
+    """What a statement needs to find a batch's documents. Neighbours need only their range."""
+    keys = keys.drop_nulls().unique().sort()
+    first, last = (keys[0], keys[-1]) if len(keys) else (1, 0)
+    unbroken = last - first + 1 == len(keys)
+    wanted = (keys.clear() if unbroken else keys).to_frame("doc_key")
+    return {"first": first, "last": last, "unbroken": unbroken, "wanted": wanted}
 
 
 def _pages(

@@ -9,24 +9,23 @@ create or replace macro ngrams(tokens, gap, shortest, longest) as flatten([
     for n in range(shortest, longest + 1)
 ]);
 
--- The same n-gram as a number, which joins several times as fast. A row of a token table holds a
--- token's code and the next four. A code has 21 bits, so the key of up to three is exact, and can be
--- read back. Only subwords are longer. No key is stored, so their hash need not outlive the process.
+-- The same n-gram as a 64-bit number, which joins several times as fast. A row of a token table holds
+-- a token's code and the next four. No key is stored, so the hash need not outlive the process.
 -- Code 1 ends a text. No term holds it, so n-grams that cross it meet nothing in the vocabulary.
 create or replace macro ngram_key(n, first, second, third, fourth, fifth) as
     case n
-        when 1 then first::bigint
-        when 2 then first::bigint * 2097152 | second
-        when 3 then first::bigint * 4398046511104 | second::bigint * 2097152 | third
-        when 4 then (hash(first, second, third, fourth) >> 1)::bigint
-        when 5 then (hash(first, second, third, fourth, fifth) >> 1)::bigint
+        when 1 then first::ubigint
+        when 2 then hash(first, second)
+        when 3 then hash(first, second, third)
+        when 4 then hash(first, second, third, fourth)
+        when 5 then hash(first, second, third, fourth, fifth)
     end;
 
 -- The n-grams of a word's characters, where a space marks each end. Anything past 40 characters is
 -- a code or a link, not a word, and has none.
 create or replace macro subwords(word, longest) as flatten([
     [substr(' ' || word || ' ', start, n) for start in range(1, length(word) - n + 4)]
-    for n in range(2, if(length(word) <= 40, longest + 1, 2))
+    for n in range(2, case when length(word) <= 40 then longest + 1 else 2 end)
 ]);
 
 -- A term's weight in a text is its frequency times its rarity, over the text's length.

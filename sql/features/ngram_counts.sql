@@ -1,7 +1,15 @@
 -- One row per n-gram of $n tokens and class in a batch. `spellings` holds the batch's words;
 -- without any, a code is a character's own number.
 with per_text as (
-    select doc, ngram_key($n, first, second, third, fourth, fifth) as key, count(*) as count
+    select
+        doc,
+        -- A code has 21 bits, so three fit in one number, and can be read back.
+        case $n
+            when 1 then first::bigint
+            when 2 then first::bigint * 2097152 | second
+            when 3 then first::bigint * 4398046511104 | second::bigint * 2097152 | third
+        end as key,
+        count(*) as count
     from token_table
     group by doc, key
 ),

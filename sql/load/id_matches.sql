@@ -1,14 +1,14 @@
 -- One row per incoming row whose id the task has met, with the version that counts most: one that
 -- is forgotten, then the current one, then one with the same text, then the latest.
-with met as (
+with versions as (
     select doc_key, id_hash, text_hash, if(superseded.run_id is null, 'current', 'superseded') as state
     from record.document_versions
     left join record.superseded as superseded using (doc_key)
-    where task = $task and id_hash in (select id_hash from incoming)
+    where task = $task
     union all
     select doc_key, id_hash, text_hash, reason
     from record.tombstones
-    where task = $task and id_hash in (select id_hash from incoming)
+    where task = $task
 ),
 
 best as (
@@ -22,7 +22,7 @@ best as (
             state: state
         }) as version
     from incoming
-    join met using (id_hash)
+    join versions as met using (id_hash)
     group by position
 )
 

@@ -2,7 +2,9 @@
 with candidates as (
     select
         task, model_id, doc_id, doc_key, family, family as source,
-        struct_extract(unnest(ngrams(tokens, if(family = 'words', ' ', ''), 1, 3)), 'term') as term
+        struct_extract(
+            unnest(ngrams(tokens, case when family = 'words' then ' ' else '' end, 1, 3)), 'term'
+        ) as term
     from internal.token_lists
     union all
     select task, model_id, doc_id, doc_key, 'subwords', family, unnest(subwords(token, 5))

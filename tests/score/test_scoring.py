@@ -8,13 +8,15 @@ import polars as pl
 import pytest
 from mill import read_csv, texts
 
+from pipeline import batches
+from pipeline.models import probes
 from pipeline.read import delimited
-from pipeline.score import answering, selection
+from pipeline.score import answering, intake, scoring, selection
 
 
 def test_every_document_gets_one_answer_and_a_second_time_adds_nothing(trained, monkeypatch):
     monkeypatch.setattr(answering, "CHUNK_ROWS", 50)
-    monkeypatch.setattr(answering, "_LEAST_BATCH_BYTES", 1)
+    monkeypatch.setattr(batches, "_LEAST_BATCH_BYTES", 1)
     monkeypatch.setattr(selection, "_PAGE_KEYS", 130)
     trained("load", "t", trained.csv("a.csv", [*texts(500, 2), ("",), ("  ",), ("ᚠᚢᚦ",)], "text"))
     assert trained.json("status")["tasks"][0]["pending"] == 503
@@ -276,3 +278,56 @@ def test_output_follows_the_scope_of_a_shadow_run(trained):
     trained("score", "t", "--model", 2, "--run", runs[0], "--output", "out.csv")
     assert len(read_csv(trained.folder / "out.csv")) == 5
     assert "Run 99" in trained.fails("score", "t", "--rescore", "--run", 99)
+
+
+def test_the_output_follows_the_commits_and_waits_for_rows_that_are_answered_last(
+    trained, monkeypatch
+):
+    monkeypatch.setattr(answering, "CHUNK_ROWS", 1)
+    monkeypatch.setattr(batches, "_LEAST_BATCH_BYTES", 1)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 400)
+    monkeypatch.setattr(intake, "ROOM_BYTES", 2000)
+    rows = [(str(index), text) for index, (text,) in enumerate(texts(120, 2))]
+    tested = [(*row, "bug") for row in rows[50:55]]
+    trained(
+        "load", "t", trained.csv("a.csv", tested, "id,text,label"), "--id", "id", "--split", "test"
+    )
+    trained("load", "t", trained.csv("b.csv", rows[100:], "id,text"))
+    rows.insert(10, rows[90])
+    trained(
+        "score", "t", trained.csv("c.csv", rows, "id,text"), "--id", "id", "--output", "out.csv"
+    )
+    stored = dict(trained.rows("select doc_id, predicted from prediction_history"))
+    written = [
+        (r["doc_id"], r["text"], r["predicted"]) for r in read_csv(trained.folder / "out.csv")
+    ]
+    assert written == [(doc_id, text, stored[doc_id]) for doc_id, text in rows]
+    assert trained.count("prediction_history") == 120
+    trained("verify")
+
+
+def test_an_output_that_fails_costs_no_answer(trained, monkeypatch):
+    def no_room(*_):
+        raise OSError(28, "No space left on device")
+
+    path = trained.night("a.csv", 30, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "write_file", no_room)
+        assert "No space" in trained.fails("score", "t", path, "--output", "out.csv")
+    assert (trained.count("predictions"), trained.count("drift") > 0) == (30, True)
+    assert trained.json("score", "t", path, "--output", "out.csv")[0]["written"] == 30
+
+
+def test_a_scoring_that_fails_leaves_no_output(trained, monkeypatch):
+    def no_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(scoring, "record_nights", no_memory)
+    trained.fails("score", "t", trained.night("a.csv", 30, 2), "--output", "out.csv")
+    assert not list(trained.folder.glob("*out.csv*"))
+
+
+def test_no_file_is_kept_when_the_model_cannot_be_used(trained, monkeypatch):
+    monkeypatch.setattr(probes, "_TOLERANCE", -1)
+    assert "probe texts" in trained.fails("score", "t", trained.night("a.csv", 30, 2))
+    assert trained.count("documents where split = 'new'") == 0
