@@ -48,11 +48,11 @@ class Timing:
         )
 
 
-def timed(*command: object) -> Timing:
+def timed(*command: object, python: str = sys.executable) -> Timing:
     """Run a Python script as a whole process."""
     started, peak, done = time.perf_counter(), [0], threading.Event()
     process = psutil.Popen(
-        [sys.executable, *map(str, command)],
+        [python, *map(str, command)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

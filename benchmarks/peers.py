@@ -79,6 +79,20 @@ def load_fasttext(workload: str, model: Path) -> Predict:
     return predict
 
 
+def load_fastertext(workload: str, model: Path) -> Predict:
+    """It scores fastText's models."""
+    import fastertext
+
+    loaded = fastertext.load_model(str(model))
+    names = pa.array([name[9:] for _, name in sorted(loaded.get_labels().items())])
+
+    def predict(texts: list[str]) -> tuple[Any, Any]:
+        labels, chances = loaded.batch([f"{line} </s>" for line in fasttext_lines(workload, texts)])
+        return names.take(labels[:, 0]), chances[:, 0]
+
+    return predict
+
+
 def train_sklearn(workload: str, texts: list[str], labels: list[str], model: Path) -> None:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline, make_union
@@ -115,15 +129,15 @@ def score_batch(start: int) -> Any:
 
 if __name__ == "__main__":
     peer, action, workload, source, model_path, *output = sys.argv[1:]
-    table = parquet.ParquetFile(source).read(use_threads=False)
+    columns = ["text", "label"] if action == "train" else ["text"]
+    table = parquet.ParquetFile(source).read(columns, use_threads=False)
     if action == "train":
         train = train_fasttext if peer == "fasttext" else train_sklearn
         train(workload, table["text"].to_pylist(), table["label"].to_pylist(), Path(model_path))
     else:
         # Loaded once and then forked, so that the workers share the model and the texts.
-        PREDICT = (load_fasttext if peer == "fasttext" else load_sklearn)(
-            workload, Path(model_path)
-        )
+        load = {"fasttext": load_fasttext, "fastertext": load_fastertext, "sklearn": load_sklearn}
+        PREDICT = load[peer](workload, Path(model_path))
         TEXTS, SIZE = table["text"], min(BATCH_ROWS, -(-len(table) // (4 * CORES)))
         with get_context("fork").Pool(CORES) as pool:
             scored = pool.map(score_batch, range(0, len(table), SIZE), chunksize=1)

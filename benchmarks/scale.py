@@ -1,8 +1,10 @@
 """Big files, big warehouses and many runs.
 
 python benchmarks/scale.py [big_file] [millions] [history] [many_runs] [big_training]
+    [many_classes]
 """
 
+import random
 import sys
 import uuid
 from pathlib import Path
@@ -94,6 +96,7 @@ def history(folder: Path) -> None:
             "one document": full("sql", f"from predictions where doc_id = '{doc_id}'"),
             "errors": full("sql", "select label, predicted, count(*) from errors group by all"),
             "status": full("status"),
+            "review": full("review", "thucnews", "--output", folder / "review.csv"),
             "100 new texts": full("score", "thucnews", with_ids(texts, 100, 0, tonight)),
             "train": full("train", "thucnews"),
         },
@@ -128,16 +131,38 @@ def many_runs(folder: Path) -> None:
 
 
 def big_training(folder: Path) -> None:
-    rows = Mill(folder / "base").load_corpus("nsmc").split("train")
-    mixed = (
-        night(each["text"], 500_000).with_columns(label=pl.lit(each["label"][0]))
-        for each in rows.partition_by("label")
-    )
-    pl.concat(mixed).write_parquet(folder / "big.parquet")
-    mill = Mill(folder / "big")
-    mill("load", "big", folder / "big.parquet")
-    report("One million training rows, made from nsmc:", {"train": mill("train", "big")})
+    for name, times in (("banking77", 100), ("nsmc", 7)):
+        rows = Mill(folder / name).load_corpus(name).split("train")
+        mixed = (
+            night(each["text"], times * len(each)).with_columns(label=pl.lit(each["label"][0]))
+            for each in rows.partition_by("label")
+        )
+        pl.concat(mixed).write_parquet(path := folder / "big.parquet")
+        mill = Mill(folder / f"big-{name}")
+        timings = {"load": mill("load", "big", path), "train": mill("train", "big")}
+        workload = "million" if name == "banking77" else name
+        timings["fastText, five epochs"] = timed(
+            ROOT / "benchmarks" / "peers.py", "fasttext", "train", workload, path, folder / "peer"
+        )
+        report(f"A million training rows, made from {name}:", timings)
+
+
+def many_classes(folder: Path) -> None:
+    """Each class has three words, and each of its texts two of those among four others."""
+    texts = Mill(folder / "base").load_corpus("goemotions").split("train")["text"]
+    words = texts.str.to_lowercase().str.extract_all("[a-z]{4,}").explode().drop_nulls()
+    common, distinct, chance = words.to_list(), words.unique().sort().to_list(), random.Random(0)
+    rows = [
+        (" ".join([*chance.sample(own, 2), *chance.sample(common, 4)]), f"class {number}")
+        for number, own in enumerate(chance.sample(distinct, 3) for _ in range(9000))
+        for _ in range(3)
+    ]
+    pl.DataFrame(rows, ["text", "label"], orient="row").write_parquet(folder / "many.parquet")
+    mill = Mill(folder / "many")
+    timings = {"load": mill("load", "t", folder / "many.parquet"), "train": mill("train", "t")}
+    report("27,000 rows in 9,000 classes:", timings)
+    print(timings["train"].output)
 
 
 if __name__ == "__main__":
-    run_parts(big_file, millions, history, many_runs, big_training)
+    run_parts(big_file, millions, history, many_runs, big_training, many_classes)

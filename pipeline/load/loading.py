@@ -78,7 +78,7 @@ class RowKeys:
     skipped: pl.DataFrame
     originals: Spool | None
     rejected_lines: pl.Series
-    # Those of its first rows that are still in memory, if the documents have no dates.
+    # Those of all its rows, or of none.
     texts: pl.Series
 
     def keys(self, start: int, rows: int) -> pl.Series:
@@ -198,10 +198,19 @@ def load_file(
         sample=_sample(staged) if sample else None,
         **counts,
     )
-    texts = staged.documents.first_in_memory("text", 0 if staged.columns.time else room)
+    texts = _texts_at_hand(staged, room)
     staged.documents.clear()
     keys = RowKeys(first_key, identity.skipped, staged.originals, staged.rejects["line"], texts)
     return loaded, keys
+
+
+def _texts_at_hand(staged: Staged, room: float) -> pl.Series:
+    """A document that has a date is read back, for its day in the warehouse's time zone."""
+    if staged.documents.is_in_memory and not staged.columns.time:
+        texts = staged.documents.select("text").to_series()
+        if texts.estimated_size() <= room:
+            return texts
+    return pl.Series("text", dtype=pl.String)
 
 
 def _has_stored_rejects(run: Run, task: str, staged: Staged) -> bool:

@@ -16,12 +16,13 @@ class Spool:
     def append(self, batch: pl.DataFrame) -> None:
         self.schemas.append(batch.schema)
         self._room -= batch.estimated_size()
-        if self._room >= 0:
-            self._batches.append(batch)
-        else:
-            path = self._scratch / f"{uuid4().hex}.arrow"
-            batch.write_ipc(path, compression="lz4")
-            self._batches.append(path)
+        self._batches.append(batch)
+        if not self.is_in_memory:  # The rest of a large file's work needs the memory too.
+            self._batches = [self._on_disk(each) for each in self._batches]
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self._room >= 0
 
     def batches(self, *columns: str) -> Iterator[pl.DataFrame]:
         """With the given columns, or all of them."""
@@ -33,11 +34,11 @@ class Spool:
                 yield batch.select(columns or pl.all())
 
     def joined(self, least_bytes: int) -> Iterator[pl.DataFrame]:
-        """Fewer and longer batches."""
+        """Fewer and longer batches: one, if they are in memory anyway."""
         waiting: list[pl.DataFrame] = []
         for batch in self.batches():
             waiting.append(batch)
-            if sum(each.estimated_size() for each in waiting) >= least_bytes:
+            if not self.is_in_memory and sum(b.estimated_size() for b in waiting) >= least_bytes:
                 yield pl.concat(waiting)
                 waiting = []
         if waiting:
@@ -46,19 +47,15 @@ class Spool:
     def select(self, *columns: str) -> pl.DataFrame:
         return pl.concat(self.batches(*columns)).select(columns)
 
-    def first_in_memory(self, column: str, most_bytes: float) -> pl.Series:
-        """A column of the first batches, with no copy."""
-        parts = [pl.Series(column, dtype=self.schemas[0][column])]
-        for batch in self._batches:
-            if isinstance(batch, Path):
-                break
-            if (most_bytes := most_bytes - batch[column].estimated_size()) < 0:
-                break
-            parts.append(batch[column])
-        return pl.concat(parts)
-
     def clear(self) -> None:
         for batch in self._batches:
             if isinstance(batch, Path):
                 batch.unlink()
         self._batches.clear()
+
+    def _on_disk(self, batch: pl.DataFrame | Path) -> Path:
+        if isinstance(batch, Path):
+            return batch
+        path = self._scratch / f"{uuid4().hex}.arrow"
+        batch.write_ipc(path, compression="lz4")
+        return path

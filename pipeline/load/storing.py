@@ -12,7 +12,7 @@ from warehouse.runs import Run
 from warehouse.statements import statement
 
 # DuckDB spreads a long insert over its threads, and a short one not.
-_INSERT_BYTES = 150_000_000
+_INSERT_BYTES = 60_000_000
 
 
 def store_documents(

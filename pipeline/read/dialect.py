@@ -1,6 +1,7 @@
 """Decides how a delimited file is written. The rules are those of docs/input.md."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -166,9 +167,12 @@ def _with_quoting(dialect: Dialect, source: Source, encoding: str) -> Dialect:
     The evidence is taken from wherever the first such quote is, however late in the file.
     """
     opens = re.compile(f'(?:^|{re.escape(dialect.separator)} ?)"').search
+    openings = ['\n"', '\r"', f'{dialect.separator}"', f'{dialect.separator} "']
+    lines = []
     with open_text(source, encoding) as file:
-        while lines := file.readlines(BLOCK_BYTES // 8):
-            if '"' in "".join(lines) and any(map(opens, lines)):
+        while block := file.read(BLOCK_BYTES // 8) + file.readline():
+            if '"' in block and any(opening in "\n" + block for opening in openings):
+                lines = io.StringIO(block, newline="").readlines()
                 lines += file.readlines(BLOCK_BYTES // 8)
                 break
     starts = list(islice((i for i, line in enumerate(lines) if opens(line)), _SAMPLE_ROWS))
