@@ -13,6 +13,7 @@ import polars as pl
 
 from pipeline.leftovers import removed_afterwards
 from pipeline.read.fields import as_text
+from pipeline.read.listing import as_pattern
 from pipeline.terminal import inert, inert_json
 from warehouse.errors import UserError
 from warehouse.folder import sync
@@ -40,10 +41,7 @@ def output_format(path: Path, named: str | None = None) -> str:
 
 def refuse_bad_output(output: Path, inputs: list[Path]) -> None:
     output_format(output)
-    if any(
-        fnmatchcase(str(output.resolve()), str(path.resolve()).replace("[", "[[]"))
-        for path in inputs
-    ):
+    if any(fnmatchcase(str(output.resolve()), as_pattern(path.resolve())) for path in inputs):
         raise UserError(f"{output} is an input. Give {option('output')} another name.")
 
 

@@ -13,6 +13,9 @@ from warehouse.folder import Folder
 from warehouse.runs import now
 from warehouse.wording import log, option
 
+# So short a wait, as for `status`, is not worth a mail from cron.
+_QUIET_SECONDS = 1
+
 
 @contextmanager
 def writer_lock(folder: Folder, wait: float) -> Iterator[None]:
@@ -20,12 +23,12 @@ def writer_lock(folder: Folder, wait: float) -> Iterator[None]:
     lock = FileLock(folder.lock, mode=0o600)
     try:
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(timeout=min(wait, _QUIET_SECONDS))
         except Timeout:
-            if wait:
+            if wait > _QUIET_SECONDS:
                 how_long = "" if math.isinf(wait) else f" up to {wait:g} s"
                 log.warning("Waiting%s for %s.", how_long, _holder(folder))
-            lock.acquire(timeout=wait)
+            lock.acquire(timeout=max(wait - _QUIET_SECONDS, 0))
     except Timeout:
         raise WarehouseBusyError(
             f"After {wait:g} s the warehouse is still held by {_holder(folder)}.\n"

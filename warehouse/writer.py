@@ -182,10 +182,7 @@ def open_store(path: Path, folder: Folder) -> Database:
     """Open the store, or a copy of it, for writing. The caller holds the lock."""
     spill = folder.make_private_folder(folder.scratch / "spill")
     try:
-        # Nothing is deleted in place, so a vacuum would only write a night's answers twice.
-        store = Database.open(
-            path, temp_directory=str(spill), preserve_insertion_order=False, max_vacuum_tasks=0
-        )
+        store = Database.open(path, temp_directory=str(spill), preserve_insertion_order=False)
     except duckdb.IOException as error:
         if "WAL was created for an older version of this database" in str(error):
             folder.log.unlink()  # An earlier backup left it. The newer store has all that it holds.

@@ -74,7 +74,7 @@ def take_labels(
         copies = run.store.frame(statement("labels/copies"), given=served, task=task)
         run.append("later_labels", fresh, task=task, given_by=run.run_id, split="train")
         run.append("later_labels", copies, task=task, given_by=run.run_id, origin="copy")
-        notes = _on_renaming(run, task, found) + [
+        notes = _on_renaming(run, task, found, known) + [
             alarm.sentence for alarm in judge_accuracy(run, task)
         ]
         counts = {
@@ -95,12 +95,12 @@ def _with_hints(unknown: list[str], known: list[str], names: Names) -> str:
     return ", ".join(hinted)
 
 
-def _on_renaming(run: Run, task: str, found: pl.DataFrame) -> list[str]:
+def _on_renaming(run: Run, task: str, found: pl.DataFrame, known: list[str]) -> list[str]:
     """Models keep the old name of a class whose texts were all moved, and seem to be wrong."""
     moves = found.drop_nulls("old_label").group_by("old_label").agg(pl.col("label").unique())
     moves = moves.filter(pl.col("label").list.len() == 1).explode("label").sort("old_label")
     query = "select label from classes where task = $task and documents > 0"
-    emptied = set(task_labels(run.store, task)) - set(run.store.column(query, task=task))
+    emptied = set(known) - set(run.store.column(query, task=task))
     return [
         f'All texts of "{old}" are now "{label}". If the class was renamed or merged, say so with '
         f"{option('rename')} of {command('classes', task)}, and the models will follow."

@@ -47,22 +47,18 @@ def pick(database: Database, task: str, scope: Scope) -> pl.DataFrame:
         return first
     pool = unlabelled(database, task, scope.since)
     pool = pool.join(retired, on="text_hash", how="anti", maintain_order="left")
-    rest = replace(scope, limit=scope.limit - len(first))
-    return pl.concat(
-        [first, _worth_a_look(database, task, rest, pool, model_id, model)], how="vertical_relaxed"
+    answers = database.frame(statement("labels/standing_answers"), wanted=pool.select("doc_key"))
+    pool = pool.join(answers, on="doc_key", how="left", maintain_order="left")
+    pool = pool.with_columns(is_current=pl.col("model_id").eq(model_id or 0).fill_null(False))
+    rest = _worth_a_look(
+        database, task, replace(scope, limit=scope.limit - len(first)), pool, model
     )
+    return pl.concat([first, rest], how="vertical_relaxed")
 
 
 def _worth_a_look(
-    database: Database,
-    task: str,
-    scope: Scope,
-    pool: pl.DataFrame,
-    model_id: int | None,
-    model: Model | None,
+    database: Database, task: str, scope: Scope, pool: pl.DataFrame, model: Model | None
 ) -> pl.DataFrame:
-    answers = database.frame(statement("labels/standing_answers"), wanted=pool.select("doc_key"))
-    pool = pool.join(answers, on="doc_key", how="left", maintain_order="left")
     # A share of one class, or of one group, would say nothing about the whole.
     draws = 0 if scope.is_narrowed else round(_RANDOM_SHARE * min(scope.limit, len(pool)))
     drawn = with_answers(_drawn(database, task, pool, draws), model).with_columns(
@@ -72,7 +68,7 @@ def _worth_a_look(
     suspects = _suspects(database, task, scope)
     count = room - min(len(suspects), round(_SUSPECT_SHARE * room))
     pool = pool.join(drawn, on="doc_key", how="anti", maintain_order="left")
-    candidates = _candidates(database, task, scope, pool, model_id, model)
+    candidates = _candidates(database, task, scope, pool, model)
     if len(unreserved := candidates.filter(~_IS_RESERVED)) >= 2 * count:
         candidates = unreserved
     chosen = varied(candidates.head(3 * BREADTH * count + 2000), count, model)
@@ -103,12 +99,7 @@ def _suspects(database: Database, task: str, scope: Scope) -> pl.DataFrame:
 
 
 def _candidates(
-    database: Database,
-    task: str,
-    scope: Scope,
-    pool: pl.DataFrame,
-    model_id: int | None,
-    model: Model | None,
+    database: Database, task: str, scope: Scope, pool: pl.DataFrame, model: Model | None
 ) -> pl.DataFrame:
     """With the production model's answers, scored before or not. The least sure come first."""
     if scope.topic is None:
@@ -123,7 +114,7 @@ def _candidates(
             return rows
         return rows.filter(labels.lists(rows[column]).list.contains(scope.label))
 
-    is_current = pl.col("model_id").eq(model_id or 0).fill_null(False)
+    is_current = pl.col("is_current")
     scored = of_the_class(pool.filter(is_current), "answer").sort("sureness", maintain_order=True)
     parts = (pool.filter(~is_current), scored.head(max(2 * BREADTH * scope.limit, 2000)))
     texts = with_texts(database, pl.concat(map(sample, parts)))

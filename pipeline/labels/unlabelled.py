@@ -7,13 +7,18 @@ import polars as pl
 from warehouse.database import Database
 from warehouse.statements import statement
 
+_LATEST = 200_000
 _MOST_TEXTS, _MOST_BYTES = 20_000, 8_000_000
 
 
 def unlabelled(database: Database, task: str, since: datetime | None = None) -> pl.DataFrame:
     """doc_key, text_hash, text_bytes, run_id and copies, in an order that is as good as random."""
     start = since and since.isoformat()
-    return database.frame(statement("labels/unlabelled"), task=task, since=start)
+    # With a time, the documents may be any. Twice the number leaves room for corrected ones.
+    floor = statement("labels/recent_floor")
+    first = None if since else database.value(floor, task=task, count=2 * _LATEST)
+    scope = {"task": task, "since": start, "first": first or 0, "most": _LATEST}
+    return database.frame(statement("labels/unlabelled"), **scope)
 
 
 def sample(documents: pl.DataFrame) -> pl.DataFrame:

@@ -97,7 +97,7 @@ class Boosting(Kind):
         return parts[:-1], float(parts[-1])
 
     def importance(self) -> Floats:
-        gains = np.zeros((self.booster.num_features(), 1), np.float32)
+        gains = np.zeros(self.booster.num_features(), np.float32)
         for feature, gain in self.booster.get_score(importance_type="total_gain").items():
             gains[int(feature[1:])] = gain
         return gains

@@ -112,8 +112,8 @@ class Cascade(Kind):
     def chosen_options(self) -> dict[str, Any]:
         return self.teacher.chosen if self.teacher else {}
 
-    def importance(self) -> Floats:
-        return self.linear.importance()
+    def class_importance(self, output: int) -> Floats:
+        return self.linear.class_importance(output)
 
     @property
     def encoder(self) -> Encoder:

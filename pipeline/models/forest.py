@@ -69,7 +69,7 @@ class Forest(Kind):
         return cls(forest, Vocabulary(terms, settings))
 
     def importance(self) -> Floats:
-        return np.asarray(self.forest.feature_importances_[:, None], np.float32)
+        return np.asarray(self.forest.feature_importances_, np.float32)
 
 
 def _is_sound(tree: Any, terms: int) -> bool:

@@ -56,6 +56,8 @@ class Kind(ABC):
     reads_names: ClassVar[bool] = False
     # Then it is measured on one hold-out, unless folds are asked for.
     is_slow_to_fit: ClassVar[bool] = False
+    # Whether it copes with any number of terms and classes. If not, many classes get fewer terms.
+    thins_weights: ClassVar[bool] = False
     # Whether its fits may run at the same time, and the last one needs nothing of the others.
     fits_side_by_side: ClassVar[bool] = False
     # The names of its stages, if there is more to them than the kind's own name.
@@ -108,7 +110,10 @@ class Kind(ABC):
         return None
 
     def importance(self) -> Floats | None:
-        """A row a term, with a column for each class or one for all."""
+        """Of each term, for a kind that cannot tell it by class."""
+        return None
+
+    def class_importance(self, output: int) -> Floats | None:
         return None
 
     def chosen_options(self) -> dict[str, Any]:

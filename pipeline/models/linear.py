@@ -21,9 +21,10 @@ from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, needs_softmax, outputs_needed, pack, unpack
+from pipeline.models.weights import hold_weights, read_weights
 from pipeline.settings import Frozen, Rate, Settings
 
-Weights = tuple[NDArray[Any], NDArray[Any]]
+Weights = tuple[Any, NDArray[Any]]
 
 _MOST_SCORES = 500_000
 # scikit-learn's random state, and the filters of warnings, are shared by the whole process.
@@ -34,11 +35,9 @@ class WeightMatrix(Kind):
     fits_side_by_side = True
     vocabulary: Vocabulary
 
-    def __init__(self, weights: NDArray[Any], bias: NDArray[Any], vocabulary: Vocabulary) -> None:
-        # Half precision halves what is stored, and is far finer than the weights are certain.
-        self.stored, self.bias = np.asarray(weights, np.float16, order="C"), bias.astype(np.float32)
+    def __init__(self, weights: Any, bias: NDArray[Any], vocabulary: Vocabulary) -> None:
+        self.weights, self.bias = hold_weights(weights, vocabulary), bias.astype(np.float32)
         self.vocabulary = vocabulary
-        self.table = vocabulary.weight_table(self.stored.astype(np.float32))
 
     @classmethod
     @abstractmethod
@@ -51,25 +50,24 @@ class WeightMatrix(Kind):
         return cls(*cls.learn(examples, vocabulary), vocabulary)
 
     def scores(self, texts: Texts) -> Scores:
-        values = texts.bag(self.vocabulary).times(self.table)
+        values = self.weights.scores(texts.bag(self.vocabulary))
         values += self.bias
         return Scores(values)
 
     def dump(self) -> Files:
-        return {"weights.npy": pack(self.stored), "bias.npy": pack(self.bias)}
+        return self.weights.dump() | {"bias.npy": pack(self.bias)}
 
     @classmethod
     def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
-        return cls(
-            unpack(files["weights.npy"]), unpack(files["bias.npy"]), Vocabulary(terms, settings)
-        )
+        weights = read_weights(files, len(terms))
+        return cls(weights, unpack(files["bias.npy"]), Vocabulary(terms, settings))
 
     def contributions(self, texts: Texts, label: int) -> tuple[Floats, float]:
         row = texts.bag(self.vocabulary).matrix().toarray()[0]
-        return row * self.stored[:, label], float(self.bias[label])
+        return row * self.weights.of_class(label), float(self.bias[label])
 
-    def importance(self) -> Floats:
-        return self.stored.astype(np.float32)
+    def class_importance(self, output: int) -> Floats:
+        return self.weights.of_class(output)
 
 
 class Linear(WeightMatrix):
@@ -87,6 +85,7 @@ class Linear(WeightMatrix):
         "min_documents": [1],
     }
     multi_label = True
+    thins_weights = True
 
     @classmethod
     def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
@@ -100,7 +99,7 @@ class Linear(WeightMatrix):
         if share is None:
             suits = "characters" in settings.families and settings.is_additive
             share = 0.5 if suits and is_exclusive else 0
-        if share:
+        if share and isinstance(weights, np.ndarray):  # Naive Bayes has a weight for every term.
             bayes = _complement_bayes(counts, [flags[part] for part in parts])
             sample = counts[0].matrix()[: _MOST_SCORES // len(bias)]
             spread, bayes_spread = (_centred(sample @ part).std() for part in (weights, bayes))

@@ -6,11 +6,13 @@ steps shrink to nothing over the second half of the sweeps, which does the work 
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pipeline.batches import CORES, in_parallel
 from pipeline.features.bag import Floats, Rows
@@ -19,6 +21,8 @@ from pipeline.features.bag import Floats, Rows
 _FEWEST_CLASSES, _MOST_CLASSES = 32, 128
 # Within the bounds, it takes as many sweeps as visit this many pairs of a text and a class.
 _FEWEST_SWEEPS, _MOST_SWEEPS, _VISITS = 4, 10, 100_000_000
+# Past the first number of weights, only the second is kept.
+_MOST_WEIGHTS, _KEPT_WEIGHTS = 100_000_000, 30_000_000
 
 
 class Batch(NamedTuple):
@@ -30,18 +34,36 @@ class Batch(NamedTuple):
     costs: Floats
 
 
-def solve(batches: list[Batch], seed: int) -> tuple[Floats, Floats]:
-    """A row of weights for each term, and a bias for each class."""
+def solve(batches: list[Batch], seed: int) -> tuple[Any, Floats]:
+    """A row of weights for each term, and a bias for each class.
+
+    Where the weights would be too many, they are a sparse matrix of each class's largest.
+    """
     terms, classes = batches[0].rows.words.shape[1], batches[0].flags.shape[1]
     pairs = classes * sum(len(batch.costs) for batch in batches)
     sweeps = min(max(_VISITS // pairs, _FEWEST_SWEEPS), _MOST_SWEEPS)
     count = max(math.ceil(classes / _MOST_CLASSES), min(classes // _FEWEST_CLASSES, CORES))
+    is_whole = terms * classes <= _MOST_WEIGHTS
+
+    def solve_group(group: NDArray[np.int64]) -> tuple[Any, Floats]:
+        solved = _solve_classes(batches, group, sweeps, seed)
+        weights, bias = solved[:-1], solved[-1].copy()
+        return weights if is_whole else _largest(weights, _KEPT_WEIGHTS // classes), bias
+
     groups = np.array_split(np.arange(classes), count)
-    solved = np.empty((terms + 1, classes), np.float32)
-    results = in_parallel(lambda group: _solve_classes(batches, group, sweeps, seed), groups)
-    for group, weights in zip(groups, results, strict=True):
-        solved[:, group[0] : group[-1] + 1] = weights
-    return solved[:-1], solved[-1]
+    weights, biases = zip(*in_parallel(solve_group, groups), strict=True)
+    return np.hstack(weights) if is_whole else sparse.hstack(weights), np.concatenate(biases)
+
+
+def _largest(weights: Floats, count: int) -> Any:
+    """At most so many of each column."""
+    kept = sparse.csc_array(weights)
+    for start, end in pairwise(kept.indptr):
+        own = kept.data[start:end]
+        if len(own) > count:
+            own[np.argpartition(np.abs(own), -count)[:-count]] = 0
+    kept.eliminate_zeros()
+    return kept.copy()  # Which frees the room of the others.
 
 
 def _solve_classes(

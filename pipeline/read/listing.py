@@ -30,7 +30,7 @@ def expand(path: Input, format_name: str | None) -> list[Input]:
     if not isinstance(path, Path):
         return [path]
     # Windows' shells leave patterns to the program.
-    if not path.exists() and (matches := sorted(glob.glob(str(path).replace("[", "[[]")))):  # noqa: PTH207
+    if not path.exists() and (matches := sorted(glob.glob(as_pattern(path)))):  # noqa: PTH207
         return [file for match in matches for file in expand(Path(match), format_name)]
     if not path.is_dir() or format_name == "folder":
         return [path]
@@ -49,6 +49,11 @@ def expand(path: Input, format_name: str | None) -> list[Input]:
             f"or take each as one text with {option('format', 'folder')}."
         )
     return [*tables]
+
+
+def as_pattern(path: Path) -> str:
+    """Only * and ? are wild, since names such as week[1].csv are common."""
+    return str(path).replace("[", "[[]")
 
 
 def members(folder: Path) -> list[Path]:

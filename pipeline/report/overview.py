@@ -10,7 +10,7 @@ from pipeline.score.alarms import Alarm, open_alarms
 from pipeline.summary import Summary
 from pipeline.tasks import require_task
 from warehouse.database import Database
-from warehouse.reading import published
+from warehouse.reading import idle_store, published
 from warehouse.statements import statement
 from warehouse.store import Store
 
@@ -59,7 +59,9 @@ def drift(store: Store, task: str | None, nights: int) -> Drift:
 
 @contextmanager
 def _opened(store: Store, task: str | None) -> Iterator[Database]:
-    with published(store) as database:
+    """The store answers as fast after years, where the published copy has a file for each night."""
+    with published(store) as copy, idle_store(store.folder) as direct:
+        database = direct or copy
         if task is not None:
             require_task(database, task)
         yield database

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from pipeline.features.bag import Floats
 from pipeline.models.model import Model
 from pipeline.output import check_destination, whole_file
 from pipeline.read.names import json_pointer
@@ -111,22 +112,25 @@ def _facts(database: Database, task: str, model_id: int) -> dict[str, Any]:
 
 def _important_terms(model: Model) -> dict[str | None, list[tuple[str, float]]]:
     """For each class, or under None for the whole model: terms, each with its share of the top."""
-    importance = model.classifier.importance()
-    if importance is None:
-        return {}
-    terms = model.terms
+    terms, kind = model.terms, model.classifier
     # Fragments of words and one-off terms tell a reader little.
     documents = terms["documents"].to_numpy()
     readable = terms["family"].is_in(["characters", "words"]).to_numpy()
-    readable = readable & (documents >= min(3, documents.max()))
-    names: list[str | None] = [None] if importance.shape[1] == 1 else [*model.classes]
-    count = _TERMS_IN_ALL if len(names) == 1 else _TERMS_A_CLASS
-    tops = {}
+    readable = np.flatnonzero(readable & (documents >= min(3, documents.max(initial=0))))
+
+    def top(importance: Floats, count: int) -> list[tuple[str, float]]:
+        useful = readable[importance[readable] > 0]
+        best = useful[np.argsort(-importance[useful], kind="stable")[:count]].tolist()
+        return [(terms["term"][i], float(importance[i] / importance[best[0]])) for i in best]
+
+    if (overall := kind.importance()) is not None:
+        return {None: top(overall, _TERMS_IN_ALL)}
+    tops: dict[str | None, list[tuple[str, float]]] = {}
     outputs = np.array(model.card.labels, object)
-    for name in names:
-        column = importance[:, outputs == name if name else [0]].max(axis=1) * readable
-        best = [int(i) for i in np.argsort(-column, kind="stable")[:count] if column[i] > 0]
-        tops[name] = [(terms["term"][i], float(column[i] / column[best[0]])) for i in best]
+    for name in model.classes:  # A merged class has several outputs.
+        own = [kind.class_importance(int(output)) for output in np.flatnonzero(outputs == name)]
+        if known := [each for each in own if each is not None]:
+            tops[name] = top(np.max(known, axis=0), _TERMS_A_CLASS)
     return tops
 
 

@@ -1,15 +1,12 @@
 """The settings that someone chose for a task's production model, from which `train` starts."""
 
-import msgspec
-
-from pipeline.models.kinds import kind_named
 from pipeline.models.model import Card
 from pipeline.registry.cards import present_card
-from pipeline.settings import THRESHOLD_SETTINGS, Settings
+from pipeline.settings import THRESHOLD_SETTINGS
 from pipeline.tasks import production_model
 from pipeline.text.scripts import main_script
-from pipeline.train.defaults import Shape, fill_in
-from pipeline.train.recipes import Values, as_values
+from pipeline.train.defaults import Shape, fill_in, most_terms
+from pipeline.train.recipes import Recipe, Values, as_values
 from warehouse.database import Database
 from warehouse.reading import published
 from warehouse.statements import statement
@@ -31,18 +28,17 @@ def production_choices(store: Store, task: str) -> Values:
 
 def _unusual(database: Database, model_id: int, card: Card) -> Values:
     """Format 1 noted no choices. They are the settings that the defaults would not have given."""
-    name, kind = card.settings.model, kind_named(card.settings.model)
-    own = {k: v for k, v in kind.defaults.items() if k in kind.Options.__struct_fields__}
-    shared = {key: value for key, value in kind.defaults.items() if key not in own}
-    options = msgspec.to_builtins(msgspec.convert(own, kind.Options))
-    usual = msgspec.convert(shared | {"model": name, "options": options}, Settings)
+    name = card.settings.model
+    usual = Recipe({"model": name}).typed()
     texts = database.frame(statement("registry/learnt_texts"), model_id=model_id)["text"]
     size, rows = int(texts.str.len_bytes().sum()), len(texts)
     filled = as_values(
         fill_in(usual, Shape(main_script(texts), rows, len(card.labels), size, rows, 0))
     )
+    # The defaults then.
     if filled["weighting"] == "damped":
-        filled["weighting"] = "additive"  # The default then.
+        filled["weighting"] = "additive"
+    filled["max_terms"] = usual.max_terms or most_terms(len(card.labels))
     # Without its texts, as after an import, there is no telling what the data would have given.
     unknown = set() if rows else {k for k, v in as_values(usual).items() if v != filled[k]}
     values = as_values(card.settings)

@@ -10,8 +10,7 @@ from pipeline.text.scripts import Script
 
 _SMALL_CORPUS = 2000
 _LONG_TEXT_BYTES = 500
-# Bounds the weight matrix where there are very many classes.
-_MOST_WEIGHTS = 50_000_000
+_MOST_TERMS, _MOST_WEIGHTS = 500_000, 50_000_000
 
 
 class Shape(NamedTuple):
@@ -38,7 +37,7 @@ def fill_in(settings: Settings, shape: Shape) -> Settings:
         "shortest_ngram": 2 if sifted and settings.ngrams != 1 else 1,
         "subwords": 5 if tokenizer in {"words", "nltk"} and not long else 0,
         "min_documents": 2 if shape.unlabelled >= _SMALL_CORPUS else None,
-        "max_terms": min(500_000, _MOST_WEIGHTS // shape.classes),
+        "max_terms": most_terms(1 if kind_named(settings.model).thins_weights else shape.classes),
         "select_terms": max(10_000, 5 * shape.rows) if sifted else 0,
         # Counting each term takes a slower query, and gains something only where repeats are many.
         "weighting": "sublinear" if long else "damped",
@@ -46,6 +45,10 @@ def fill_in(settings: Settings, shape: Shape) -> Settings:
     }
     left_open = {key: value for key, value in chosen.items() if getattr(settings, key) is None}
     return msgspec.structs.replace(settings, tokenizer=tokenizer, **left_open)
+
+
+def most_terms(weights_a_term: int) -> int:
+    return min(_MOST_TERMS, _MOST_WEIGHTS // weights_a_term)
 
 
 def can_afford_folds(settings: Settings) -> bool:

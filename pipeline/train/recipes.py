@@ -63,16 +63,20 @@ class Recipe:
         resolved = as_values(settings)
         return {k: resolved[k] for k, v in self.values.items() if v not in (None, "auto", "linear")}
 
-    def settings(self) -> Settings:
+    def typed(self) -> Settings:
+        """Its values over the kind's defaults. No file is read, and no extra is needed."""
         kind, own = kind_named(self.kind), option_names(self.kind)
         values = {**kind.defaults, **self.values}
         _refuse_unknown(values, self.kind)
         try:
             options = msgspec.convert({k: v for k, v in values.items() if k in own}, kind.Options)
             shared = {key: value for key, value in values.items() if key not in own}
-            settings = msgspec.convert(shared | {"options": msgspec.to_builtins(options)}, Settings)
+            return msgspec.convert(shared | {"options": msgspec.to_builtins(options)}, Settings)
         except msgspec.ValidationError as error:
             raise UserError(_bad_value(str(error), values, kind.Options)) from None
+
+    def settings(self) -> Settings:
+        settings, kind = self.typed(), kind_named(self.kind)
         _refuse_contradictions(settings)
         for needed in filter(None, (kind.needs_to_learn, kind.needs)):
             require(*needed)

@@ -4,10 +4,10 @@ with latest as (
     select doc_key, text_hash, text_bytes, run_id
     from internal.documents
     join (select run_id, started_at from record.run_starts) using (run_id)
-    where task = $task and label is null and split <> 'test' and text_bytes > 0
+    where task = $task and doc_key >= $first and label is null and split <> 'test' and text_bytes > 0
         and ($since is null or coalesce(created_at, started_at) >= $since::timestamptz)
     order by doc_key desc
-    limit 200000
+    limit $most
 ),
 
 known as (

@@ -1,6 +1,7 @@
 """The default model's solver."""
 
 import random
+import zipfile
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from sklearn.svm import LinearSVC
 from pipeline import batches
 from pipeline.features import frequencies
 from pipeline.models import svm
+from pipeline.models.kind import unpack
 from pipeline.models.linear import Linear
 from pipeline.train import evaluation
 from pipeline.train.corpus import Corpus
@@ -70,6 +72,24 @@ def test_the_same_rows_give_the_same_model_on_any_number_of_cores(monkeypatch):
 
 def test_the_default_model_learns_from_the_counts_that_sql_makes(monkeypatch):
     examples, statement = examples_of(tickets(60)), frequencies.statement
-    assert Linear.fit(examples).stored.any()
+    assert Linear.fit(examples).class_importance(0).any()
     monkeypatch.setattr(frequencies, "statement", lambda name: statement(name) + "having false")
-    assert not Linear.fit(examples).stored.any()
+    assert not Linear.fit(examples).class_importance(0).any()
+
+
+def test_with_too_many_weights_the_largest_serve_every_command(trained, monkeypatch):
+    monkeypatch.setattr(svm, "_MOST_WEIGHTS", 100)
+    monkeypatch.setattr(svm, "_KEPT_WEIGHTS", 3 * 900)
+    whole = trained.value("select accuracy from metrics where role = 'test' limit 1")
+    assert trained.json("train", "t", "--promote")["metrics"][-1]["accuracy"] >= whole - 0.03
+    trained("score", "t", trained.night("a.csv", 30, 2))
+    trained("verify")
+    trained("report", "t")
+    assert "refund" in (trained.folder / "report.html").read_text()
+    [reasons] = trained.json("explain", "t", "--text", "refund my late fee")["reasons"]
+    parts = sum(term["contribution"] for term in reasons["terms"])
+    assert parts + reasons["bias"] == pytest.approx(reasons["score"], abs=1e-4)
+    trained("export", "t", "model.zip")
+    with zipfile.ZipFile("model.zip") as archive:
+        [name] = [name for name in archive.namelist() if name.endswith("kept_terms.npy")]
+        assert len(unpack(archive.read(name))) == 3 * 900

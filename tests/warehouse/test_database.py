@@ -38,3 +38,11 @@ def test_stored_hashes_are_xxh3():
         0,
         0,
     ]
+
+
+def test_the_rows_of_small_runs_share_their_blocks(mill):
+    for number in range(12):
+        mill("load", "t", mill.night(f"{number}.csv", 2, number))
+    with mill.store() as store:
+        groups = "select count(distinct row_group_id) from pragma_storage_info('record.run_starts')"
+        assert store.execute(groups).fetchall()[0][0] <= 4
