@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
+import scipy  # It imports scipy.sparse on first use, so score does that beside reading a file.
 from numpy.typing import NDArray
 
 from pipeline.features.frequencies import count
@@ -24,18 +24,20 @@ class Rows(NamedTuple):
     words: Any
 
     def matrix(self) -> Any:
-        terms = self.words.shape[1]
-        if not self.words.shape[0]:
-            return self.texts
-        return self.texts[:, :terms] + self.texts[:, terms:] @ self.words
+        first, *rest = self._parts()
+        return sum(rest, start=first)
 
     def squared_lengths(self) -> Floats:
-        terms = self.words.shape[1]
-        parts = [self.texts]
-        if self.words.shape[0]:  # Subwords are terms of their own, so the two parts share none.
-            parts = [self.texts[:, :terms], self.texts[:, terms:] @ self.words]
+        parts = self._parts()
         squares = (scipy.sparse.csr_array((p.data**2, p.indices, p.indptr), p.shape) for p in parts)
         return np.asarray(sum(part.sum(axis=1) for part in squares), np.float32)
+
+    def _parts(self) -> list[Any]:
+        """They share no term, since subwords are terms of their own."""
+        words, terms = self.words.shape
+        if not words:
+            return [self.texts]
+        return [self.texts[:, :terms], self.texts[:, terms:] @ self.words]
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,10 @@ from pipeline.models.encoder_choice import (
     chosen_usage,
     require_readable,
 )
+from pipeline.models.estimators import fit_estimator
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Epoch, outputs_needed
-from pipeline.models.linear import Linear, fit_estimator
+from pipeline.models.linear import Linear
 from pipeline.models.self_training import self_train
 from pipeline.settings import Rate
 

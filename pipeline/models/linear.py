@@ -1,10 +1,6 @@
 """The kinds that are one matrix of weights. They differ only in how they learn it."""
 
-import threading
-import warnings
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
@@ -19,16 +15,13 @@ from pipeline.features.bag import Floats, Rows
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
+from pipeline.models.estimators import Weights, fit_estimator, for_each_class, solving
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, needs_softmax, outputs_needed, pack, unpack
 from pipeline.models.weights import hold_weights, read_weights
 from pipeline.settings import Frozen, Rate, Settings
 
-Weights = tuple[Any, NDArray[Any]]
-
 _MOST_SCORES = 500_000
-# scikit-learn's random state, and the filters of warnings, are shared by the whole process.
-_SOLVING = threading.Lock()
 
 
 class WeightMatrix(Kind):
@@ -143,33 +136,9 @@ class Bayes(WeightMatrix):
 
         bayes = MultinomialNB(alpha=cls.options(examples.settings).smoothing)
         matrix = examples.matrix(vocabulary)
-        with _solving():
+        with solving():
             bayes.fit(matrix, examples.targets, examples.weights)
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
-
-
-@contextmanager
-def _solving() -> Iterator[None]:
-    with _SOLVING, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*(converge|number of unique classes)")
-        yield
-
-
-@_solving()
-def fit_estimator(
-    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
-) -> Weights:
-    if examples.decision.is_exclusive:
-        estimator.fit(matrix, examples.targets, row_weights)
-        return _for_each_class(estimator.coef_.T, estimator.intercept_, examples)
-    matrix = matrix.astype(np.float64)
-    weights = np.zeros((matrix.shape[1], len(examples.labels)), np.float32)
-    bias = np.ones(len(examples.labels))
-    for label, flags in enumerate(examples.targets.T):
-        if not flags.all():
-            estimator.fit(matrix, flags, row_weights)
-            weights[:, label], bias[label] = estimator.coef_[0], estimator.intercept_[0]
-    return weights, bias
 
 
 def _svm(
@@ -190,14 +159,7 @@ def _svm(
         svm.Batch(rows, own, flags[part], costs[part])
         for rows, own, part in zip(counts, squares, parts, strict=True)
     ]
-    return _for_each_class(*svm.solve(batches, examples.settings.seed), examples)
-
-
-def _for_each_class(weights: NDArray[Any], bias: NDArray[Any], examples: Examples) -> Weights:
-    """Of two competing classes only the second is learnt, and the first is its opposite."""
-    if outputs_needed(examples) == len(examples.labels):
-        return weights, bias
-    return np.hstack([-weights, weights]), np.hstack([-bias, bias])
+    return for_each_class(*svm.solve(batches, examples.settings.seed), examples)
 
 
 def _complement_bayes(counts: list[Rows], flags: list[Any]) -> Floats:

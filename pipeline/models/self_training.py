@@ -14,8 +14,9 @@ from scipy import sparse
 
 from pipeline.features.bag import Floats
 from pipeline.features.encoders.encoder import Encoder
+from pipeline.models.estimators import fit_estimator
 from pipeline.models.examples import Examples
-from pipeline.models.linear import Linear, fit_estimator
+from pipeline.models.linear import Linear
 
 # The share of each class's guesses that each round keeps.
 _KEPT = (0.3, 0.45, 0.6, 0.75, 0.9)

@@ -65,7 +65,8 @@ def refuse_mixed(name: str, lines: Iterable[bytes], encoding: str) -> None:
 def _guess(name: str, sample: bytes, earlier: str | None) -> str:
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB
+    eras = chardet.EncodingEra
+    era = eras.MODERN_WEB | eras.LEGACY_ISO | eras.LEGACY_MAC | eras.DOS
     found = chardet.detect_all(
         sample, ignore_threshold=True, encoding_era=era, compat_names=False, prefer_superset=True
     )
@@ -77,14 +78,16 @@ def _guess(name: str, sample: bytes, earlier: str | None) -> str:
         )
     if best.startswith("utf"):
         return best
-    close = [each["encoding"] for each in found if 2 * each["confidence"] >= confidence]
+    close = [each["encoding"] or "" for each in found if 2 * each["confidence"] >= confidence]
     if earlier and (earlier in close or confidence < _LEAST_CONFIDENCE):
         return earlier
+    is_weak = confidence < _LEAST_CONFIDENCE or len(set(sample) - set(range(128))) < _LEAST_BYTES
     # A few accents or curly quotes are too little for confidence, and are Windows-1252's mark.
-    is_western = sample.decode(best, "replace") == sample.decode("cp1252", "replace")
+    usual = next((name for name in close if name.startswith("cp125")), best) if is_weak else best
+    is_western = sample.decode(usual, "replace") == sample.decode("cp1252", "replace")
     if is_western and not re.search(rb"[\x80-\xff]{4}", sample):
         return "cp1252"
-    if confidence < _LEAST_CONFIDENCE or len(set(sample) - set(range(128))) < _LEAST_BYTES:
+    if is_weak:
         raise UserError(
             f"{name} is not UTF-8, and its encoding cannot be told: it may be too short, or have "
             f"a damaged byte.\nName it with {option('encoding')}: such as gbk or big5 for Chinese, "

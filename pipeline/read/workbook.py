@@ -7,7 +7,7 @@ import polars as pl
 
 from pipeline.read.header import Rows, column_names, drop_filler, find_header, named_header
 from pipeline.read.options import ReadOptions
-from pipeline.read.sheet_cells import Sheet, inspect_sheets
+from pipeline.read.sheet_cells import Cell, Sheet, inspect_sheets
 from pipeline.read.sources import Source
 from pipeline.read.table import Batch, Reading, Table, lines_from
 from warehouse.errors import UserError
@@ -17,11 +17,12 @@ from warehouse.wording import option
 def read(source: Source, options: ReadOptions) -> Table:
     inspected = inspect_sheets(source, options.sheet)
     try:
-        sheet, cells, others = _sheet(source, options)
+        loaded, cells, others = _sheet(source, options)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"{source.name} is not a workbook that can be read: {cause}") from None
-    cells, faults = _mended(cells, inspected.get(sheet, Sheet()))
+    sheet = loaded.name
+    cells, faults = _mended(cells, inspected.get(sheet) or _errors_in(loaded))
     header = find_header(_first_rows(cells), options)
     rows = cells[header.start :]
     rows.columns = column_names(header.cells, rows.width)
@@ -40,6 +41,13 @@ def read(source: Source, options: ReadOptions) -> Table:
     )
 
 
+def _errors_in(loaded: fastexcel.ExcelSheet) -> Sheet:
+    """Of a sheet in xls, xlsb or ods, whose insides are not looked into."""
+    _, found = loaded.to_arrow_with_errors()
+    places = [error.offset_position for error in found.errors] if found else []
+    return Sheet(cells=[Cell(row + 1, column + 1, "", "has an error") for row, column in places])
+
+
 def _mended(cells: pl.DataFrame, sheet: Sheet) -> tuple[pl.DataFrame, dict[int, dict[int, str]]]:
     """With the cells as Excel shows them, and for each column the faults of its lines."""
     height = max([len(cells), *(cell.row for cell in sheet.cells)])
@@ -55,7 +63,9 @@ def _mended(cells: pl.DataFrame, sheet: Sheet) -> tuple[pl.DataFrame, dict[int, 
     return pl.DataFrame(columns), faults
 
 
-def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, list[str]]:
+def _sheet(
+    source: Source, options: ReadOptions
+) -> tuple[fastexcel.ExcelSheet, pl.DataFrame, list[str]]:
     """The one that is named, or the only one with cells, or the only one with a usual header."""
     wanted = options.sheet
     book = fastexcel.read_excel(source.file.read_bytes())
@@ -86,7 +96,8 @@ def _sheet(source: Source, options: ReadOptions) -> tuple[str, pl.DataFrame, lis
         raise UserError(
             f"{source.name} has several sheets: {names}.\nChoose one with {option('sheet')}."
         )
-    return candidates[0], filled[candidates[0]], [n for n in filled if n not in candidates]
+    [chosen] = [sheet for sheet in sheets if sheet.name in candidates]
+    return chosen, filled[chosen.name], [name for name in filled if name not in candidates]
 
 
 def _first_rows(cells: pl.DataFrame) -> Rows:

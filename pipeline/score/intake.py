@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pipeline.load.loading import Loaded, RowKeys, load_file
 from pipeline.load.options import Split
@@ -25,10 +24,12 @@ def take_in(
     for given in request.inputs:
         with _on_its_own(run):
             files += expand(given, options.read.format)
-    kept: dict[str, Any] = {"keep_rows": keep_rows, "room": ROOM_BYTES / max(len(files), 1)}
+    room = ROOM_BYTES / max(len(files), 1)
     for file in files:
         with _on_its_own(run):
-            taken.append(load_file(run, task, file, options, scratch, **kept))
+            taken.append(
+                load_file(run, task, file, options, scratch, keep_rows=keep_rows, room=room)
+            )
         check_model()
         run.commit()
     return [loaded for loaded, _ in taken], [keys for _, keys in taken]

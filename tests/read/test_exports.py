@@ -189,6 +189,10 @@ def test_other_formats_are_refused_by_name(mill, content, name):
     ("encoding", "text"),
     [
         ("cp1251", "Посылка до сих пор не пришла"),
+        ("iso8859_2", "Paczka ciągle nie dotarła, proszę o zwrot pieniędzy. Źle naliczono opłatę"),
+        ("mac_cyrillic", "Я не могу войти. Посылка до сих пор не пришла, верните деньги"),
+        ("cp866", "Посылка до сих пор не пришла, верните деньги"),
+        ("cp1252", "Why was I charged £1?"),
         ("cp1256", "لم يصل الطرد حتى الآن"),
         ("cp1254", "Kargo hâlâ gelmedi, ödeme iki kez alındı, teşekkürler"),
         ("big5", "您的帳戶存在異常，請點擊連結驗證身分"),
@@ -247,6 +251,12 @@ def test_a_workbooks_cells_are_as_excel_shows_them_and_errors_are_rejects(mill):
         (11, 'has the error #N/A in "text"'),
         (12, 'has a formula with no saved value in "label"'),
     ]
+
+
+def test_errors_in_an_old_workbook_are_rejects_too(mill):
+    mill("load", "t", Path(__file__).with_name("errors.xls"))
+    assert mill.rows(PAIRS) == [("hi there", "a"), ("z", None)]
+    assert mill.column("select line from rejects order by line") == [3, 4]
 
 
 def test_ids_that_look_like_formulas_come_back_as_they_went_out(trained):

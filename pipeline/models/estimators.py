@@ -1,0 +1,50 @@
+"""Gets a weight for each feature and class out of scikit-learn's linear estimators."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.models.examples import Examples
+from pipeline.models.kind import outputs_needed
+
+# A row a feature, and a bias a class.
+Weights = tuple[Any, NDArray[Any]]
+
+# scikit-learn's random state, and the filters of warnings, are shared by the whole process.
+_SOLVING = threading.Lock()
+
+
+@contextmanager
+def solving() -> Iterator[None]:
+    with _SOLVING, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*(converge|number of unique classes)")
+        yield
+
+
+@solving()
+def fit_estimator(
+    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
+) -> Weights:
+    if examples.decision.is_exclusive:
+        estimator.fit(matrix, examples.targets, row_weights)
+        return for_each_class(estimator.coef_.T, estimator.intercept_, examples)
+    matrix = matrix.astype(np.float64)
+    weights = np.zeros((matrix.shape[1], len(examples.labels)), np.float32)
+    bias = np.ones(len(examples.labels))
+    for label, flags in enumerate(examples.targets.T):
+        if not flags.all():
+            estimator.fit(matrix, flags, row_weights)
+            weights[:, label], bias[label] = estimator.coef_[0], estimator.intercept_[0]
+    return weights, bias
+
+
+def for_each_class(weights: NDArray[Any], bias: NDArray[Any], examples: Examples) -> Weights:
+    """Of two competing classes only the second is learnt, and the first is its opposite."""
+    if outputs_needed(examples) == len(examples.labels):
+        return weights, bias
+    return np.hstack([-weights, weights]), np.hstack([-bias, bias])
