@@ -131,20 +131,16 @@ def many_runs(folder: Path) -> None:
 
 
 def big_training(folder: Path) -> None:
-    for name, times in (("banking77", 100), ("nsmc", 7)):
-        rows = Mill(folder / name).load_corpus(name).split("train")
-        mixed = (
-            night(each["text"], times * len(each)).with_columns(label=pl.lit(each["label"][0]))
-            for each in rows.partition_by("label")
-        )
-        pl.concat(mixed).write_parquet(path := folder / "big.parquet")
-        mill = Mill(folder / f"big-{name}")
-        timings = {"load": mill("load", "big", path), "train": mill("train", "big")}
-        workload = "million" if name == "banking77" else name
-        timings["fastText, five epochs"] = timed(
-            ROOT / "benchmarks" / "peers.py", "fasttext", "train", workload, path, folder / "peer"
-        )
-        report(f"A million training rows, made from {name}:", timings)
+    rows = Mill(folder / "base").load_corpus("banking77").split("train")
+    mixed = (
+        night(each["text"], 100 * len(each)).with_columns(label=pl.lit(each["label"][0]))
+        for each in rows.partition_by("label")
+    )
+    pl.concat(mixed).write_parquet(path := folder / "big.parquet")
+    mill, peers = Mill(folder / "big"), ROOT / "benchmarks" / "peers.py"
+    timings = {"load": mill("load", "big", path), "train": mill("train", "big")}
+    timings["fastText"] = timed(peers, "fasttext", "train", "million", path, folder / "peer")
+    report("A million training rows in 77 classes, made from banking77:", timings)
 
 
 def many_classes(folder: Path) -> None:

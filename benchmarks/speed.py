@@ -58,7 +58,7 @@ class Workload:
             "train sklearn": self.peer("sklearn", "train", "train.parquet"),
         }
 
-    def score(self) -> dict[str, Timing]:
+    def score(self, peers: list[str]) -> dict[str, Timing]:
         folder, out = self.folder, self.folder / "out.parquet"
 
         def nightly(file: str, *options: str) -> Timing:
@@ -66,7 +66,7 @@ class Workload:
             return mill("score", self.name, folder / file, "--output", output, *options)
 
         timings = {"score": nightly("ids.parquet", "--id", "id")}
-        timings |= {f"score {p}": self.peer(p, "score", "ids.parquet", out) for p in self.pythons}
+        timings |= {f"score {p}": self.peer(p, "score", "ids.parquet", out) for p in peers}
         timings |= {"csv": nightly("ids.csv", "--id", "id"), "csv, no ids": nightly("no_ids.csv")}
         mill = self.base.copy(folder / "night")
         mill("load", self.name, folder / "ids.parquet")
@@ -77,8 +77,10 @@ class Workload:
 
     def measure(self, rounds: int) -> dict[str, Timing]:
         timings = defaultdict(list)
-        for _ in range(rounds):
-            for name, timing in (self.train() | self.score()).items():
+        for number in range(rounds):
+            # scikit-learn takes longer to score than all the rest, so it does that once.
+            peers = [peer for peer in self.pythons if peer != "sklearn" or not number]
+            for name, timing in (self.train() | self.score(peers)).items():
                 timings[name].append(timing)
         for peer in self.pythons:
             self.peer(peer, "score", "test.parquet", out := self.folder / "out.parquet")

@@ -81,9 +81,12 @@ def _guess(name: str, sample: bytes, earlier: str | None) -> str:
     close = [each["encoding"] or "" for each in found if 2 * each["confidence"] >= confidence]
     if earlier and (earlier in close or confidence < _LEAST_CONFIDENCE):
         return earlier
-    is_weak = confidence < _LEAST_CONFIDENCE or len(set(sample) - set(range(128))) < _LEAST_BYTES
+    odd_bytes = len(set(sample) - set(range(128)))
+    is_weak = confidence < _LEAST_CONFIDENCE or odd_bytes < _LEAST_BYTES
     # A few accents or curly quotes are too little for confidence, and are Windows-1252's mark.
-    usual = next((name for name in close if name.startswith("cp125")), best) if is_weak else best
+    possible = close if odd_bytes > 1 else [each["encoding"] or "" for each in found]
+    windows = (name for name in possible if name.startswith("cp125"))
+    usual = next(windows, best) if is_weak else best
     is_western = sample.decode(usual, "replace") == sample.decode("cp1252", "replace")
     if is_western and not re.search(rb"[\x80-\xff]{4}", sample):
         return "cp1252"

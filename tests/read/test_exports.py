@@ -189,7 +189,7 @@ def test_other_formats_are_refused_by_name(mill, content, name):
     ("encoding", "text"),
     [
         ("cp1251", "Посылка до сих пор не пришла"),
-        ("iso8859_2", "Paczka ciągle nie dotarła, proszę o zwrot pieniędzy. Źle naliczono opłatę"),
+        ("iso8859_2", "Paczka ciągle nie dotarła, proszę o zwrot. Źle policzyliście żądaną opłatę"),
         ("mac_cyrillic", "Я не могу войти. Посылка до сих пор не пришла, верните деньги"),
         ("cp866", "Посылка до сих пор не пришла, верните деньги"),
         ("cp1252", "Why was I charged £1?"),
