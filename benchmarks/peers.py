@@ -87,7 +87,7 @@ def load_fastertext(workload: str, model: Path) -> Predict:
     names = pa.array([name[9:] for _, name in sorted(loaded.get_labels().items())])
 
     def predict(texts: list[str]) -> tuple[Any, Any]:
-        labels, chances = loaded.batch([f"{line} </s>" for line in fasttext_lines(workload, texts)])
+        labels, chances = loaded.batch(fasttext_lines(workload, texts))
         return names.take(labels[:, 0]), chances[:, 0]
 
     return predict
