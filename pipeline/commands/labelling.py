@@ -95,7 +95,7 @@ def review(
         return print_json({"file": str(output), "rows": len(sheet)})
     say(f"Wrote {counted(len(sheet), 'row')} to {output}.")
     if drawn := len(sheet.filter(reason="random")):
-        say(f"{drawn:,} of them are drawn at random to measure by, so do not skip those.")
+        say(f"Do not skip the {counted(drawn, 'random row')}: only those measure the model.")
     if len(sheet):
         command = shlex.join(["labelmill", "label", task, str(output)])
         say(f"Fill in its label column, then run: {command}")

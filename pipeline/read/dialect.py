@@ -166,12 +166,11 @@ def _with_quoting(dialect: Dialect, source: Source, encoding: str) -> Dialect:
 
     The evidence is taken from wherever the first such quote is, however late in the file.
     """
-    opens = re.compile(f'(?:^|{re.escape(dialect.separator)} ?)"').search
-    openings = ['\n"', '\r"', f'{dialect.separator}"', f'{dialect.separator} "']
+    opens = re.compile(f'(?:^|[\r\n]|{re.escape(dialect.separator)} ?)"').search
     lines = []
     with open_text(source, encoding) as file:
         while block := file.read(BLOCK_BYTES // 8) + file.readline():
-            if '"' in block and any(opening in "\n" + block for opening in openings):
+            if '"' in block and opens(block):
                 lines = io.StringIO(block, newline="").readlines()
                 lines += file.readlines(BLOCK_BYTES // 8)
                 break

@@ -67,7 +67,7 @@ def describe(reading: Reading) -> str:
         "format": "{}",
         "encoding": "encoding {}",
         "sheet": "sheet {!r}",
-        "separator": "separator {!r}",
+        "separator": "one column" if reading.get("separator") == "none" else "separator {!r}",
         "quotes": "" if reading.get("quotes") else "no quoting",
         "header": "a header" if reading.get("header") else "no header",
         "first_line": "data from line {}",
