@@ -1,7 +1,8 @@
-"""Imports a library that only an optional extra installs."""
+"""Imports that wait until they are needed, such as those of an optional extra."""
 
+import sys
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Any
 
 from warehouse.errors import UserError
@@ -18,3 +19,13 @@ def require(module: str, extra: str, purpose: str = "This") -> None:
 def import_extra(module: str, extra: str) -> Any:
     require(module, extra)
     return import_module(module)
+
+
+def defer_import(name: str) -> None:
+    """Let a package's module be loaded only when something in it is used."""
+    if name not in sys.modules and (spec := find_spec(name)) and spec.loader:
+        spec.loader = LazyLoader(spec.loader)
+        sys.modules[name] = module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        package, _, own = name.rpartition(".")
+        setattr(sys.modules[package], own, module)

@@ -12,6 +12,9 @@ import polars as pl
 from warehouse.database import Database
 from warehouse.memory import make_room
 
+# As in DuckDB's own `checkpoint_threshold`.
+_MOST_LOGGED_BYTES = 16 * 2**20
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat()
@@ -47,6 +50,7 @@ class Run:
         # The checksum of each input, by its name.
         self.inputs: dict[str, str] = {}
         self.failures: list[str] = []
+        self._uncommitted_bytes = 0.0
         self.add("run_starts", **asdict(start))
 
     def append(self, table: str, rows: pl.DataFrame, **constants: object) -> None:
@@ -54,6 +58,7 @@ class Run:
         if rows.is_empty():
             return
         make_room(self.store, rows)
+        self._uncommitted_bytes += rows.estimated_size()
         constants["run_id"] = self.run_id
         columns = ", ".join(f'${name} as "{name}"' for name in constants)
         insert = f"insert into record.{table} by name select *, {columns} from appended"
@@ -67,7 +72,8 @@ class Run:
 
     def commit(self) -> None:
         """Keep the work so far, even if the run dies later."""
-        self.store.execute("commit; begin")
+        self._commit()
+        self.store.execute("begin")
 
     def rollback(self) -> None:
         """Drop the work since the last commit."""
@@ -84,4 +90,10 @@ class Run:
             inputs=json.dumps(self.inputs, ensure_ascii=False),
             versions=versions,
         )
-        self.store.execute("commit")
+        self._commit()
+
+    def _commit(self) -> None:
+        """DuckDB takes all texts for short, and so would write long ones to its log first."""
+        is_large, self._uncommitted_bytes = self._uncommitted_bytes > _MOST_LOGGED_BYTES, 0
+        threshold = 1 if is_large else _MOST_LOGGED_BYTES
+        self.store.execute(f"set checkpoint_threshold = '{threshold}B'; commit")

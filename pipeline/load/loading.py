@@ -13,7 +13,7 @@ from pipeline.load.expectation import expectation_of
 from pipeline.load.identity import identify, reading_of
 from pipeline.load.notes import notes_on
 from pipeline.load.options import LoadOptions, Split
-from pipeline.load.spool import Spool
+from pipeline.load.spool import Room, Spool
 from pipeline.load.staging import Staged, stage
 from pipeline.load.storing import fill_in_labels, store_documents
 from pipeline.read.columns import Expectation
@@ -106,7 +106,7 @@ def load(
         with begin(store.start("load", task)) as run:
             scratch = store.folder.scratch
             loaded = [
-                load_file(run, task, file, own, scratch, sample=dry_run)[0]
+                load_file(run, task, file, own, scratch, Room(), sample=dry_run)[0]
                 for file, own in zip(files, _by_name(files, options), strict=True)
             ]
             for file, result in zip(files, loaded, strict=True):
@@ -133,17 +133,16 @@ def load_file(
     file: Input,
     options: LoadOptions,
     scratch: Path,
+    room: Room,
     *,
     keep_rows: bool = False,
-    room: float = 0,
     sample: bool = False,
 ) -> tuple[Loaded, RowKeys]:
-    """`room` is how many bytes of the file may stay in memory afterwards."""
     names = current_names(run, task)
     expected = expectation_of(run.store, task, options, names)
     source = open_source(file, scratch)
     run.inputs[source.name] = source.checksum
-    staged = stage(source, options, expected, room if keep_rows else None)
+    staged = stage(source, options, expected, room, keep_rows=keep_rows)
     source.refuse_if_changed()
 
     source_id, first_key = run.store.frame(statement("load/next_keys")).row(0)
@@ -198,18 +197,16 @@ def load_file(
         sample=_sample(staged) if sample else None,
         **counts,
     )
-    texts = _texts_at_hand(staged, room)
-    staged.documents.clear()
+    texts = _texts_at_hand(staged)
+    staged.documents.clear(but=texts)
     keys = RowKeys(first_key, identity.skipped, staged.originals, staged.rejects["line"], texts)
     return loaded, keys
 
 
-def _texts_at_hand(staged: Staged, room: float) -> pl.Series:
+def _texts_at_hand(staged: Staged) -> pl.Series:
     """A document that has a date is read back, for its day in the warehouse's time zone."""
     if staged.documents.is_in_memory and not staged.columns.time:
-        texts = staged.documents.select("text").to_series()
-        if texts.estimated_size() <= room:
-            return texts
+        return staged.documents.select("text").to_series()
     return pl.Series("text", dtype=pl.String)
 
 

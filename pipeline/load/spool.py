@@ -6,23 +6,33 @@ from uuid import uuid4
 
 import polars as pl
 
+# So much of all of a command's files stays in memory. A text counts twice where an output is to
+# repeat it, though its bytes are mostly shared.
+ROOM_BYTES = 300e6
+
+
+class Room:
+    """The memory that one command's spools share."""
+
+    def __init__(self, size: float | None = None) -> None:
+        self.free = ROOM_BYTES if size is None else size
+
 
 class Spool:
-    def __init__(self, scratch: Path, memory_bytes: float) -> None:
-        self._scratch, self._room = scratch, memory_bytes
+    def __init__(self, scratch: Path, room: Room) -> None:
+        self._scratch, self._room, self._held = scratch, room, 0.0
         self._batches: list[pl.DataFrame | Path] = []
         self.schemas: list[pl.Schema] = []
+        self.is_in_memory = True
 
     def append(self, batch: pl.DataFrame) -> None:
         self.schemas.append(batch.schema)
-        self._room -= batch.estimated_size()
         self._batches.append(batch)
+        self._hold(self._held + batch.estimated_size())
+        self.is_in_memory &= self._room.free >= 0
         if not self.is_in_memory:  # The rest of a large file's work needs the memory too.
             self._batches = [self._on_disk(each) for each in self._batches]
-
-    @property
-    def is_in_memory(self) -> bool:
-        return self._room >= 0
+            self._hold(0)
 
     def batches(self, *columns: str) -> Iterator[pl.DataFrame]:
         """With the given columns, or all of them."""
@@ -47,11 +57,17 @@ class Spool:
     def select(self, *columns: str) -> pl.DataFrame:
         return pl.concat(self.batches(*columns)).select(columns)
 
-    def clear(self) -> None:
+    def clear(self, but: pl.Series | None = None) -> None:
+        """Give back the room, except for what a column of it takes that is still in use."""
         for batch in self._batches:
             if isinstance(batch, Path):
                 batch.unlink()
         self._batches.clear()
+        self._hold(0 if but is None else but.estimated_size())
+
+    def _hold(self, size: float) -> None:
+        self._room.free -= size - self._held
+        self._held = size
 
     def _on_disk(self, batch: pl.DataFrame | Path) -> Path:
         if isinstance(batch, Path):

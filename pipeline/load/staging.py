@@ -13,7 +13,7 @@ from pipeline.batches import in_parallel
 from pipeline.load import rejects
 from pipeline.load.documents import DocumentMaker, short_checksum
 from pipeline.load.options import LoadOptions
-from pipeline.load.spool import Spool
+from pipeline.load.spool import Room, Spool
 from pipeline.models.labels import Labels
 from pipeline.progress import progress
 from pipeline.read.columns import ColumnChooser, Columns, Expectation
@@ -29,9 +29,6 @@ from warehouse.hashing import hash_texts
 from warehouse.wording import option
 
 MAX_CLASSES = 10_000
-_DOCUMENTS_IN_MEMORY = 200e6
-# So much of all of a command's files stays in memory, for scoring and for the output.
-ROOM_BYTES = 100e6
 _SAMPLE_ROWS = 1000
 
 
@@ -72,23 +69,23 @@ class Staged:
 
 
 def stage(
-    source: Source, options: LoadOptions, expected: Expectation, row_bytes: float | None
+    source: Source, options: LoadOptions, expected: Expectation, room: Room, *, keep_rows: bool
 ) -> Staged:
-    """With `row_bytes`, the rows are also kept as they came, so many bytes of them in memory."""
+    """With `keep_rows`, the rows are also kept as they came."""
     hints = replace(
         options.read, familiar=expected.familiar_names, earlier_encoding=expected.encoding
     )
     source, table = open_table(source, hints)
     batches, columns = _choose_columns(source, table, options, expected)
-    # A frame fits in memory, and must not go through a file.
-    more = 0 if source.frame is None else math.inf
+    if source.frame is not None:  # It fits in memory, and must not go through a file.
+        room = Room(math.inf)
     staged = Staged(
         source,
         table,
         columns,
         expected.label_separator,
-        Spool(source.scratch, _DOCUMENTS_IN_MEMORY + more),
-        None if row_bytes is None else Spool(source.scratch, row_bytes + more),
+        Spool(source.scratch, room),
+        Spool(source.scratch, room) if keep_rows else None,
     )
     prefix = short_checksum(f"{source.checksum}{table.reading.get('sheet', '')}".encode())
     labels = LabelReader(source.name, expected.label_separator, expected.labels)

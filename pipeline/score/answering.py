@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +13,7 @@ from pipeline.models.model import Answered, Wanted
 from pipeline.models.profile import Profile
 from pipeline.progress import progress
 from pipeline.registry.stored import add_missing_tokens
+from pipeline.score.frontier import Frontier
 from pipeline.score.selection import span_of
 from warehouse.runs import Run
 from warehouse.statements import statement
@@ -38,43 +40,44 @@ class _Batch(NamedTuple):
     days: dict[date | None, Profile]
 
 
+@dataclass
 class Answerer:
-    def __init__(
-        self, run: Run, task: str, engine: Engine, model_id: int, top: int, tokenizing: str | None
-    ) -> None:
-        """With `tokenizing`, the texts' tokens are stored under that key."""
-        self.run, self.task, self.engine, self.model_id = run, task, engine, model_id
-        self.top, self.tokenizing = top, tokenizing
-        # Files that have just been loaded, whose texts need not be read back.
-        self.at_hand: list[RowKeys] = []
-        # Of all that it has answered, by the documents' own days.
-        self.days: dict[date | None, Profile] = {}
+    run: Run
+    task: str
+    engine: Engine
+    model_id: int
+    top: int
+    # If given, the texts' tokens are stored under this key.
+    tokenizing: str | None
+    # Those that have just been loaded, whose texts need not be read back.
+    files: list["RowKeys"]
+    frontier: Frontier = field(default_factory=Frontier)
+    # Of all that it has answered, by the documents' own days.
+    days: dict[date | None, Profile] = field(default_factory=dict)
 
     def answer(
-        self,
-        documents: pl.DataFrame,
-        bookkeeping: Callable[[pl.DataFrame], None] | None = None,
-        committed: Callable[[int], None] = lambda _: None,
+        self, documents: pl.DataFrame, bookkeeping: Callable[[pl.DataFrame], None] | None = None
     ) -> None:
         """Answer the documents, given as doc_key and text_bytes, in the order of their keys.
 
         `bookkeeping` sees each chunk's keys, and what it writes is committed with their answers.
-        Then `committed` is told the greatest of those keys.
         """
+        committed: list[pl.DataFrame] = []
         chunk: list[pl.DataFrame] = []
         due = time.monotonic() + CHUNK_SECONDS
         for keys, answered, days in self._answered(documents):
             chunk.append(answered.answers.with_columns(keys))
+            self.frontier.advance(keys[-1], committed + chunk)
             for day, profile in days.items():
                 self.days[day] = self.days.get(day, Profile()) + profile
             self._keep_top(keys, answered)
             if self.tokenizing and answered.tokens is not None:
                 add_missing_tokens(self.run, answered.tokens.with_columns(keys), self.tokenizing)
             if sum(map(len, chunk)) >= CHUNK_ROWS or time.monotonic() > due:
-                committed(self._commit(pl.concat(chunk), bookkeeping))
-                chunk, due = [], time.monotonic() + CHUNK_SECONDS
+                self._commit(pl.concat(chunk), bookkeeping)
+                committed, chunk, due = chunk, [], time.monotonic() + CHUNK_SECONDS
         if chunk:
-            committed(self._commit(pl.concat(chunk), bookkeeping))
+            self._commit(pl.concat(chunk), bookkeeping)
 
     def rank(self, documents: pl.DataFrame) -> None:
         """Keep the likeliest classes of documents that the model has answered before."""
@@ -98,7 +101,7 @@ class Answerer:
         return _Batch(documents["doc_key"], answered, days)
 
     def _documents(self, keys: pl.Series) -> pl.DataFrame:
-        for held in self.at_hand:
+        for held in self.files:
             places = keys - held.first_key
             if places[0] >= 0 and places[-1] < len(held.texts):
                 texts = held.texts[places[0] : places[-1] + 1].gather(places - places[0])
@@ -117,10 +120,9 @@ class Answerer:
 
     def _commit(
         self, answers: pl.DataFrame, bookkeeping: Callable[[pl.DataFrame], None] | None
-    ) -> int:
+    ) -> None:
         if bookkeeping:
             bookkeeping(answers.select("doc_key"))
         self.run.append("answers", answers)
         self.run.counts["scored"] += len(answers)
         self.run.commit()
-        return int(answers["doc_key"].to_numpy().max())

@@ -1,27 +1,20 @@
 """Answers every document that a run is about, and that still needs it."""
 
 from datetime import date
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from pipeline.models.profile import Profile
 from pipeline.score import selection
 from pipeline.score.answering import Answerer
-from pipeline.score.frontier import Frontier
 from pipeline.score.request import ScoreRequest
 from warehouse.statements import statement
 
-if TYPE_CHECKING:
-    from pipeline.load.loading import RowKeys
 
-
-def answer_due(
-    answerer: Answerer, files: list["RowKeys"], request: ScoreRequest, frontier: Frontier
-) -> dict[date | None, Profile]:
+def answer_due(answerer: Answerer, request: ScoreRequest) -> dict[date | None, Profile]:
     """Returns the profiles of the traffic's days: the pending documents, and no others."""
     run, task, model_id = answerer.run, answerer.task, answerer.model_id
-    store = run.store
+    store, files = run.store, answerer.files
 
     def raise_watermark(chunk: pl.DataFrame) -> None:
         run.add("watermarks", task=task, doc_key=chunk["doc_key"].max())
@@ -31,7 +24,7 @@ def answer_due(
 
     if request.is_nightly:
         for page in selection.pending(store, task):
-            answerer.answer(page, raise_watermark, frontier.advance)
+            answerer.answer(page, raise_watermark)
     elif files or not request.inputs:
         first = files[0].first_key if files else 1
         for page in selection.in_scope(store, task, model_id, request, first):

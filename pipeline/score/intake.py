@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeline.load.loading import Loaded, RowKeys, load_file
 from pipeline.load.options import Split
-from pipeline.load.staging import ROOM_BYTES
+from pipeline.load.spool import Room
 from pipeline.read.listing import expand
 from pipeline.score.request import ScoreRequest
 from warehouse.errors import UserError
@@ -24,12 +24,10 @@ def take_in(
     for given in request.inputs:
         with _on_its_own(run):
             files += expand(given, options.read.format)
-    room = ROOM_BYTES / max(len(files), 1)
+    room = Room()
     for file in files:
         with _on_its_own(run):
-            taken.append(
-                load_file(run, task, file, options, scratch, keep_rows=keep_rows, room=room)
-            )
+            taken.append(load_file(run, task, file, options, scratch, room, keep_rows=keep_rows))
         check_model()
         run.commit()
     return [loaded for loaded, _ in taken], [keys for _, keys in taken]

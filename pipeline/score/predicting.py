@@ -10,7 +10,8 @@ from pipeline.batches import even_slices, in_parallel
 from pipeline.leftovers import temporary_folder
 from pipeline.load.options import LoadOptions, Split
 from pipeline.load.rejects import first_faults
-from pipeline.load.staging import ROOM_BYTES, Staged, stage
+from pipeline.load.spool import Room
+from pipeline.load.staging import Staged, stage
 from pipeline.models.model import Model
 from pipeline.output import refuse_bad_output, write_file
 from pipeline.progress import progress
@@ -48,8 +49,8 @@ def predict_files(
     )
     with temporary_folder() as scratch:
         files = [file for path in paths for file in expand(path, read.format)]
-        room = ROOM_BYTES / max(len(files), 1)
-        staged = [stage(open_source(f, scratch), options, expected, room) for f in files]
+        sources, room = (open_source(file, scratch) for file in files), Room()
+        staged = [stage(source, options, expected, room, keep_rows=True) for source in sources]
         written = write_file(_beside_answers(model, staged, top), output)
     faults = [f"{s.source.name}: {fault}" for s in staged for fault in first_faults(s.rejects)]
     return Predicted(str(output), written, sum(len(each.rejects) for each in staged), faults)

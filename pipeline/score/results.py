@@ -1,9 +1,7 @@
-"""What `score` gives out: each input row, as it came, beside its stored answer."""
+"""What `score` gives out: each input row, as it came, beside its answer."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -14,6 +12,7 @@ from pipeline.read.table import BLOCK_BYTES
 from pipeline.score.frontier import Frontier
 from pipeline.score.layout import common_schema, conformed, side_by_side, with_top
 from pipeline.score.selection import span_of
+from pipeline.score.showing import as_shown
 from warehouse.database import Database
 from warehouse.statements import statement
 
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
 class Results:
     store: Database
     frontier: Frontier
+    model_id: int
     shadow_model: int | None
     top: int
 
@@ -69,19 +69,10 @@ class Results:
         return side_by_side(rows, answers).filter(answers["status"].is_not_null())
 
     def _answers(self, keys: pl.Series) -> pl.DataFrame:
-        wanted, span = keys.to_frame("doc_key"), span_of(keys)
-        fetch = partial(
-            self.store.frame, statement("scoring/results"), shadow_model=self.shadow_model, **span
-        )
-        self.frontier.wait_for(math.inf if self.top else span["last"])
-        found = fetch()
-        if found["doc_key"].n_unique() < keys.drop_nulls().n_unique():
-            self.frontier.wait_for()  # Documents that were not pending are answered last.
-            found = fetch()
-        if found["run_id"].n_unique() > 1:
-            found = found.sort("run_id").unique("doc_key", keep="last")
-        answers = wanted
-        for part in (found, self.store.frame(statement("scoring/ids"), **span)):
+        answers = wanted = keys.to_frame("doc_key")
+        distinct = keys.drop_nulls().unique().sort()
+        ids = self.store.frame(statement("scoring/ids"), **span_of(distinct))
+        for part in (self._found(distinct), ids):
             if part["doc_key"].equals(keys):  # As it is for a file of new rows.
                 answers = answers.hstack(part.drop("doc_key"))
             else:
@@ -91,3 +82,29 @@ class Results:
             top = self.store.frame(statement("scoring/stored_scores"), wanted=wanted, top=self.top)
             answers = with_top(answers, top, self.top, on=["doc_key", "model_id"])
         return answers.drop("doc_key")
+
+    def _found(self, keys: pl.Series) -> pl.DataFrame:
+        """The answers to some rising keys. Those just given need not be read back."""
+        if keys.is_empty() or self.top:
+            self.frontier.wait_for()
+            return self._stored(keys)
+        within = pl.col("doc_key").is_between(keys[0], keys[-1])
+        latest = [part.filter(within) for part in self.frontier.wait_for(keys[-1])]
+        parts = [
+            as_shown(part).with_columns(model_id=self.model_id) for part in latest if len(part)
+        ]
+        if parts and (found := pl.concat(parts))["doc_key"].equals(keys):
+            return found
+        for part in parts:
+            keys = keys.filter(~keys.is_in(part["doc_key"].implode()))
+        if len(stored := self._stored(keys)) < len(keys):
+            self.frontier.wait_for()  # Documents that were not pending are answered last.
+            stored = self._stored(keys)
+        return pl.concat([stored, *parts], how="diagonal")
+
+    def _stored(self, keys: pl.Series) -> pl.DataFrame:
+        results = statement("scoring/results")
+        found = self.store.frame(results, shadow_model=self.shadow_model, **span_of(keys))
+        if found["run_id"].n_unique() > 1:
+            found = found.sort("run_id").unique("doc_key", keep="last")
+        return found.drop("run_id")

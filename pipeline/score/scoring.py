@@ -21,7 +21,6 @@ from pipeline.score import selection
 from pipeline.score.alarms import Alarm, open_alarms, what_to_do
 from pipeline.score.answering import Answerer, Engine
 from pipeline.score.due import answer_due
-from pipeline.score.frontier import Frontier
 from pipeline.score.nights import judge_accuracy, record_nights
 from pipeline.score.request import ScoreRequest
 from pipeline.score.results import Results
@@ -107,17 +106,18 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
             result.files, files = take_in(run, task, request, folder.scratch, unpacking.result)
             beside.enter_context(preparing(run.store, folder, run.run_id, "document_versions"))
 
-        model, frontier = unpacking.result(), Frontier()
+        model = unpacking.result()
         engine = cluster or Engine(model.answer, model.threads, model.batch_bytes)
-        answerer = _begin(run, result, model, engine, request)
-        answerer.at_hand = files
+        answerer = _begin(run, result, model, engine, request, files)
         if gives_out := (request.output or request.collect) and (files or not request.inputs):
             cursor = beside.enter_context(run.store.cursor())
-            results = Results(cursor, frontier, request.shadow_model, answerer.top)
+            results = Results(
+                cursor, answerer.frontier, model_id, request.shadow_model, answerer.top
+            )
             giving = partial(_give_out, results, result, files, request)
-            beside.enter_context(frontier.followed_by(giving))
+            beside.enter_context(answerer.frontier.followed_by(giving))
 
-        if tonight := answer_due(answerer, files, request, frontier):
+        if tonight := answer_due(answerer, request):
             record_nights(run, task, model_id, model.card.holdout, tonight)
         _sum_up(answerer, result, request)
         if gives_out:
@@ -126,7 +126,12 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
 
 
 def _begin(
-    run: Run, result: Scored, model: Model, engine: Engine, request: ScoreRequest
+    run: Run,
+    result: Scored,
+    model: Model,
+    engine: Engine,
+    request: ScoreRequest,
+    files: list["RowKeys"],
 ) -> Answerer:
     task, model_id = result.task, result.model_id
     assert model_id
@@ -136,7 +141,8 @@ def _begin(
     # The views go by the model's own key, which has the libraries' versions of its time.
     query = "select tokenizing from record.model_cards where model_id = $model"
     tokenizing = run.store.value(query, model=model_id) if request.keep_tokens else None
-    return Answerer(run, task, engine, model_id, min(request.top, len(model.classes)), tokenizing)
+    top = min(request.top, len(model.classes))
+    return Answerer(run, task, engine, model_id, top, tokenizing, files)
 
 
 def _sum_up(answerer: Answerer, result: Scored, request: ScoreRequest) -> None:
@@ -168,10 +174,9 @@ def _give_out(
     def batches() -> Iterator[pl.DataFrame]:
         if files:
             return results.of_files(files)
-        assert scored.model_id
         results.frontier.wait_for()
         return results.of_stored(
-            selection.reported(results.store, scored.task, scored.model_id, request)
+            selection.reported(results.store, scored.task, results.model_id, request)
         )
 
     if request.output:

@@ -36,8 +36,7 @@ def reported(store: Database, task: str, model_id: int, request: ScoreRequest) -
 
 
 def span_of(keys: pl.Series) -> dict[str, Any]:
-    """What a statement needs to find a batch's documents. Neighbours need only their range."""
-    keys = keys.drop_nulls().unique().sort()
+    """What a statement needs to find some rising keys. Neighbours need only their range."""
     first, last = (keys[0], keys[-1]) if len(keys) else (1, 0)
     unbroken = last - first + 1 == len(keys)
     wanted = (keys.clear() if unbroken else keys).to_frame("doc_key")

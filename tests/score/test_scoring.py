@@ -9,9 +9,10 @@ import pytest
 from mill import read_csv, texts
 
 from pipeline import batches
+from pipeline.load import spool
 from pipeline.models import probes
 from pipeline.read import delimited
-from pipeline.score import answering, intake, scoring, selection
+from pipeline.score import answering, scoring, selection
 
 
 def test_every_document_gets_one_answer_and_a_second_time_adds_nothing(trained, monkeypatch):
@@ -286,7 +287,7 @@ def test_the_output_follows_the_commits_and_waits_for_rows_that_are_answered_las
     monkeypatch.setattr(answering, "CHUNK_ROWS", 1)
     monkeypatch.setattr(batches, "_LEAST_BATCH_BYTES", 1)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 400)
-    monkeypatch.setattr(intake, "ROOM_BYTES", 2000)
+    monkeypatch.setattr(spool, "ROOM_BYTES", 2000)
     rows = [(str(index), text) for index, (text,) in enumerate(texts(120, 2))]
     tested = [(*row, "bug") for row in rows[50:55]]
     trained(
