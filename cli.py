@@ -110,8 +110,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Imports make many objects and no garbage, so the collector would only slow the start.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     keep_freed_memory()
+    # NumPy's threads would spin for a tenth of a second whenever they had had work, or had started.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # A thread that comes back from a library should not wait 5 ms for one that is importing.
     sys.setswitchinterval(0.0005)
     code = run(sys.argv[1:])

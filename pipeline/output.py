@@ -125,12 +125,16 @@ def _json(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
 
 
 def _parquet(batches: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
-    from pyarrow import parquet
+    from pyarrow import large_string, parquet
 
     tables = (batch.to_arrow(compat_level=pl.CompatLevel.oldest()) for batch in batches)
     first = next(tables)
-    # Texts have no use for a dictionary, so it gives up on one early.
-    options = {"compression": "zstd", "dictionary_pagesize_limit": 32 * 1024}
+    options = {
+        "compression": "zstd",
+        # Texts have no use for a dictionary, nor for their least and greatest.
+        "dictionary_pagesize_limit": 32 * 1024,
+        "write_statistics": [f.name for f in first.schema if f.type != large_string()],
+    }
     with parquet.ParquetWriter(stream, first.schema, **options) as writer:
         writer.write_table(first)
         for table in tables:

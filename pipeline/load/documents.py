@@ -74,7 +74,8 @@ class DocumentMaker:
 
     def _doc_id(self, batch: Batch, text: pl.Series) -> pl.Series:
         if self.columns.id:
-            return trimmed(as_text(values_of(batch.rows, self.columns.id)))
+            own = values_of(batch.rows, self.columns.id)
+            return as_text(own) if own.dtype.is_integer() else trimmed(as_text(own))
         if "member" in batch.places:  # So a file keeps its id when others join its folder.
             contents = (batch.rows["file"] + "\0" + text).cast(pl.Binary)
             ids = [f"{short_checksum(content)}-1" for content in contents]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pipeline.load.loading import RowKeys
 
 # A killed run loses at most about this much work.
-CHUNK_ROWS = 250_000
+CHUNK_ROWS = 1_000_000
 CHUNK_SECONDS = 5
 
 

@@ -26,7 +26,6 @@ SIMPLE = (
 )
 # Characters that folding never changes: shapes, kana, Han, Hangul syllables and emoji.
 INERT = "\u2500-\u27bf\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\U0001f300-\U0001faff"
-_NOT_SIMPLE = "[^" + "".join(f"\\x{{{ord(each):x}}}" for each in SIMPLE) + INERT + "]"
 
 
 def clean(texts: pl.Series, settings: TextSettings) -> pl.Series:
@@ -34,15 +33,15 @@ def clean(texts: pl.Series, settings: TextSettings) -> pl.Series:
     if settings.html == "remove":
         texts = texts.str.replace_all(_TAG, " ")
         texts = _redo(texts.str.contains("&", literal=True), texts, _unescape, texts)
-    # Folding is the slowest step of scoring. Nearly every text can have it by table instead.
-    by_table = texts.str.replace_many(*_folding_table(settings.normalize, settings.lowercase))
-    in_full = partial(fold, form=settings.normalize, lowercase=settings.lowercase)
-    texts = _redo(texts.str.contains(_NOT_SIMPLE), texts, in_full, by_table)
+    folding = _folding(settings.normalize, settings.lowercase)
+    texts = _redo(texts.str.contains(folding.untidy), texts, folding.tidy, texts)
     if settings.punctuation == "remove":
-        texts = texts.str.replace_all("'", "", literal=True).str.replace_all(r"[\p{P}\p{S}]+", " ")
+        texts = texts.str.replace_all("'", "", literal=True)
+        texts = squeeze_spaces(texts.str.replace_all(r"[\p{P}\p{S}]+", " "))
     if settings.digits != "keep":
-        texts = texts.str.replace_all(r"\d+", "0" if settings.digits == "mask" else " ")
-    return squeeze_spaces(texts)
+        stand_in = "0" if settings.digits == "mask" else " "
+        texts = squeeze_spaces(texts.str.replace_all(r"\d+", stand_in))
+    return texts
 
 
 def fold(texts: pl.Series, form: Normalization, lowercase: bool) -> pl.Series:
@@ -58,11 +57,29 @@ def squeeze_spaces(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all("  +", " ").str.strip_chars(" ")
 
 
-@cache
-def _folding_table(form: Normalization, lowercase: bool) -> tuple[list[str], list[str]]:
-    before = pl.Series(list(SIMPLE))
-    after = fold(before, form, lowercase)
-    return before.filter(before != after).to_list(), after.filter(before != after).to_list()
+class _Folding:
+    """Folding is slow. Many texts need none, and nearly all the others can have it by table."""
+
+    def __init__(self, form: Normalization, lowercase: bool) -> None:
+        self._in_full = partial(fold, form=form, lowercase=lowercase)
+        before = pl.Series(list(SIMPLE))
+        after = self._in_full(before)
+        changes = before != after
+        self._table = before.filter(changes).to_list(), after.filter(changes).to_list()
+        self._not_simple = _other_than(before)
+        self.untidy = _other_than(before.filter(~changes)) + "|  |^ | $"
+
+    def tidy(self, texts: pl.Series) -> pl.Series:
+        by_table = texts.str.replace_many(*self._table)
+        folded = _redo(texts.str.contains(self._not_simple), texts, self._in_full, by_table)
+        return squeeze_spaces(folded)
+
+
+_folding = cache(_Folding)
+
+
+def _other_than(characters: pl.Series) -> str:
+    return "[^" + "".join(f"\\x{{{ord(each):x}}}" for each in characters) + INERT + "]"
 
 
 def _redo(
