@@ -108,7 +108,7 @@ def short_checksum(content: bytes) -> str:
 
 def _as_json(batch: Batch, names: list[str]) -> pl.Series:
     if not names:
-        return pl.repeat("{}", len(batch.places), eager=True)
+        return values_of(batch.places, None)
     columns = [batch.rows[name] for name in names]
     columns = [as_text(column) if column.dtype == pl.Binary else column for column in columns]
     return pl.DataFrame(columns).to_struct().struct.json_encode()

@@ -2,6 +2,14 @@
 
 -- Documents -------------------------------------------------------------------------------------
 
+-- Ids, like texts, take longer to compress than all else takes to store.
+alter table record.document_versions add column plain_id varchar using compression 'uncompressed';
+alter table record.document_versions alter plain_id type varchar using doc_id;
+alter table record.document_versions drop doc_id;
+alter table record.document_versions rename plain_id to doc_id;
+
+-- `extra` may now be null where the file has no other columns.
+
 -- The document's own date, where --time names a column.
 alter table record.document_versions add column created_at timestamptz;
 

@@ -7,7 +7,7 @@ select
     versions.split,
     coalesce(member, path) as source,
     line,
-    extra,
+    coalesce(extra, '{}') as extra,
     versions.run_id,
     checksum,
     doc_key,

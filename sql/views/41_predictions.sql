@@ -13,6 +13,6 @@ select
     scored_at,
     doc_key,
     created_at,
-    extra
+    coalesce(extra, '{}') as extra
 from internal.standing_answers as answers
 join internal.documents using (doc_key)

@@ -70,7 +70,7 @@ select
     reviewed,
     doc_key,
     created_at,
-    extra
+    coalesce(extra, '{}') as extra
 from (from from_training union all by name from from_scoring)
 join labelled using (doc_key)
 where not gone
