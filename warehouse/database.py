@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ import duckdb
 import polars as pl
 
 from warehouse import time_zone
-from warehouse.statements import identifier, literal, statement
+from warehouse.statements import identifier, literal
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # Files that DuckDB 1.4 and 1.5 clients can open too.
@@ -22,10 +21,15 @@ STORAGE_VERSION = "v1.4.0"
 class _ArrowStream:
     """Shows DuckDB a frame's memory and nothing else, which spares a copy through pyarrow."""
 
-    frame: pl.DataFrame
+    frame: Any
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.frame.__arrow_c_stream__(requested_schema)
+
+
+def _is_table(value: object) -> bool:
+    """A frame of polars or of pyarrow. A lone column is a list."""
+    return hasattr(value, "__arrow_c_stream__") and hasattr(value, "schema")
 
 
 def plain(value: Any) -> Any:
@@ -109,41 +113,20 @@ class Database:
 
     @contextmanager
     def _bound(self, sql: str, inputs: dict[str, object]) -> Iterator[dict[str, object]]:
-        parameters, tables = self._bind(sql, inputs)
+        parameters, tables = self.bind(sql, inputs)
         yield parameters
         # After an error the transaction refuses every statement, and its rollback drops these.
         for name, stream in tables.items():
             self.connection.unregister(name)
             stream.frame = pl.DataFrame()  # DuckDB holds on to the stream until the commit.
 
-    def _bind(
+    def bind(
         self, sql: str, inputs: dict[str, object]
     ) -> tuple[dict[str, object], dict[str, _ArrowStream]]:
         """Register the frames. The other inputs are parameters, whose names DuckDB checks."""
-        tables = {k: _ArrowStream(v) for k, v in inputs.items() if isinstance(v, pl.DataFrame)}
+        tables = {k: _ArrowStream(v) for k, v in inputs.items() if _is_table(v)}
         for name, stream in tables.items():
             if name not in sql:
                 raise TypeError(f"The statement does not read the frame {name}: {sql}")
             self.connection.register(name, stream)
         return {name: plain(value) for name, value in inputs.items() if name not in tables}, tables
-
-
-@cache
-def _workbench() -> Database:
-    # One batch a thread beats several threads a batch. The planner cannot see how long a frame
-    # is, so joins run as they are written: the right side becomes the hash table.
-    database = Database.open(
-        ":memory:",
-        threads=1,
-        temp_directory="",
-        disabled_optimizers="join_order,build_side_probe_side,common_subplan",
-    )
-    database.execute(statement("features/macros"))
-    return database
-
-
-def compute(sql: str, /, **inputs: object) -> pl.DataFrame:
-    """Run a statement over frames alone, on the calling thread, with no warehouse."""
-    with _workbench().cursor() as database:  # Closing it unregisters the frames, and sooner.
-        parameters, _ = database._bind(sql, inputs)
-        return pl.DataFrame(database.connection.sql(sql, params=parameters))

@@ -7,8 +7,8 @@ import polars as pl
 from pipeline.batches import in_parallel, shares
 from pipeline.features.token_table import TokenTable
 from pipeline.settings import Settings
-from warehouse.database import compute
 from warehouse.statements import statement
+from warehouse.workbench import compute
 
 
 def count_terms(tokens: pl.DataFrame, classes: pl.Series, settings: Settings) -> pl.DataFrame:

@@ -8,8 +8,8 @@ import scipy
 
 from pipeline.features.matching import Occurrences
 from pipeline.features.vocabulary import Vocabulary
-from warehouse.database import compute
 from warehouse.statements import statement
+from warehouse.workbench import compute
 
 
 def count(found: Occurrences, vocabulary: Vocabulary) -> Occurrences:

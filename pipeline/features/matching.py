@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.features.searching import Search, longest_terms
+from pipeline.features.searching import longest_terms
 from pipeline.features.token_table import TokenTable
 from pipeline.features.vocabulary import Vocabulary
 
@@ -49,18 +49,16 @@ class Matches:
 
 def match(tokens: pl.DataFrame, vocabulary: Vocabulary) -> Matches:
     tables = {lines.name: TokenTable.of(lines) for lines in tokens}
-    searches = []
-    for name, family in vocabulary.families.items():
-        if name == "subwords":
-            searches.append(Search(family, tables["words"].spelt_out()))
-        elif name == "words":
-            searches.append(Search(family, tables["words"].recoded(family.lexicon)))
-        else:
-            searches.append(Search(family, tables[name]))
-    found = longest_terms(searches, vocabulary.no_match_id)
     families = []
     ngrams, known_ngrams = np.zeros((2, len(tokens)), np.int64)
-    for name, (family, table), longest in zip(vocabulary.families, searches, found, strict=True):
+    for name, family in vocabulary.families.items():
+        if name == "subwords":
+            table = tables["words"].spelt_out()
+        elif name == "words":
+            table = tables["words"].recoded(family.lexicon)
+        else:
+            table = tables[name]
+        longest = longest_terms(family, table)
         terms = table.by_text(longest.term_ids, vocabulary.no_match_id + 1)
         if name == "subwords":
             words = tables["words"]

@@ -1,4 +1,4 @@
-"""A batch's tokens as numbers, which SQL joins several times as fast as strings."""
+"""A batch's tokens as numbers, which SQL handles several times as fast as strings."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,9 +57,9 @@ class TokenTable:
 
     def spelt_out(self) -> "TokenTable":
         """A text for each code: the characters whose n-grams are its word's subwords."""
-        words = self.spellings["word"].to_list()
-        marked = [f" {word} " if len(word) <= _LONGEST_WORD else "" for word in words]
-        return self._of_characters(pl.Series([""] * FIRST_WORD + marked))
+        words = self.spellings["word"]
+        marked = (" " + words + " ").set(words.str.len_chars() > _LONGEST_WORD, "")
+        return self._of_characters(pl.concat([pl.Series([""] * FIRST_WORD), marked]))
 
     def recoded(self, lexicon: pl.DataFrame) -> "TokenTable":
         """The same words, under the codes of another table's spellings."""
@@ -74,14 +74,23 @@ class TokenTable:
         """The position of each text's first code, and then the number of positions."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
 
-    def frame(self, positions: NDArray[np.int64] | None = None) -> pl.DataFrame:
-        """A row for each token, or each at some positions, with the next four beside it."""
-        size = int(self.starts[-1])
-        shifted = {name: self.codes[by : by + size] for by, name in enumerate(_COLUMNS)}
-        if positions is None:  # Five views of one array, and no copy.
-            return pl.DataFrame({"position": np.arange(size, dtype=np.int32), **shifted})
-        chosen = {name: codes.take(positions) for name, codes in shifted.items()}
-        return pl.DataFrame({"position": positions.astype(np.int32), **chosen})
+    def frame(self) -> pl.DataFrame:
+        """A row for each token, with the next four beside it: five views of one array."""
+        return pl.DataFrame(dict(zip(_COLUMNS, self._shifted(), strict=True)))
+
+    def ngrams(
+        self, n: int | NDArray[np.int64], positions: NDArray[np.int64] | None = None
+    ) -> pl.DataFrame:
+        """The same rows, or those at some positions, each with the `n` tokens that are meant."""
+        columns = self._shifted()
+        if positions is not None:
+            columns = [codes.take(positions) for codes in columns[: np.max(n, initial=1)]]
+            columns += columns[:1] * (len(_COLUMNS) - len(columns))  # These are never read.
+        lengths = np.full(len(columns[0]), n, np.int8)
+        return pl.DataFrame({"n": lengths, **dict(zip(_COLUMNS, columns, strict=True))})
+
+    def _shifted(self) -> list[NDArray[np.uint32]]:
+        return [self.codes[by : by + self.starts[-1]] for by in range(len(_COLUMNS))]
 
     def docs(self) -> pl.Series:
         """The text that each position belongs to."""

@@ -8,10 +8,9 @@ import polars as pl
 import scipy
 from numpy.typing import NDArray
 
+from pipeline.features.term_index import TermIndex
 from pipeline.features.token_table import TokenTable
 from pipeline.settings import Settings
-from warehouse.database import compute
-from warehouse.statements import statement
 
 NO_TERMS = pl.DataFrame(
     schema={"family": pl.String, "term": pl.String, "documents": pl.Int32, "idf": pl.Float64}
@@ -23,28 +22,19 @@ ERASED = "erased"
 class Family:
     """The terms of one sort: characters, words or subwords."""
 
-    def __init__(self, name: str, lengths: range, terms: pl.DataFrame) -> None:
+    def __init__(self, name: str, lengths: range, terms: pl.DataFrame, no_match_id: int) -> None:
         # Only readable terms are stored. Each is keyed by reading it as a little text of its own.
         table = TokenTable.of(terms["term"].alias("words" if name == "words" else "characters"))
-        spelt = table.frame(table.starts[:-1]).with_columns(
-            position=terms["term_id"], n=table.lengths
-        )
-        keys = compute(statement("features/term_keys"), terms=spelt)
-        self.lexicon = table.spellings
-        self.lengths, self.first_codes = lengths, keys["first_code"].to_numpy()
-        self.all_keys = keys.select("key", "term_id").rechunk()
-        self._keys = {n: keys.filter(n=n).select("key", "term_id").rechunk() for n in lengths}
-        shorter = [self.starting(spelt.filter(pl.col("n") > n), n) for n in lengths[:-1]]
-        itself = terms.select(position="term_id", term_id="term_id")
+        starts, term_ids = table.starts[:-1], terms["term_id"].to_numpy()
+        self.lexicon, self.lengths = table.spellings, lengths
+        self.index = TermIndex(table, term_ids, no_match_id)
+        pairs = [pl.DataFrame({"term_id": term_ids, "prefix_id": term_ids})]
+        for n in lengths[:-1]:
+            longer = table.lengths > n
+            found = self.index.find(table, n, starts[longer])
+            pairs.append(pl.DataFrame({"term_id": term_ids[longer], "prefix_id": found}))
         # Each term beside itself, and beside each shorter one that it starts with.
-        self.prefixes = pl.concat([itself, *shorter]).select(
-            term_id="position", prefix_id="term_id"
-        )
-
-    def starting(self, token_table: pl.DataFrame, n: int) -> pl.DataFrame:
-        """The position and id of each term of n tokens."""
-        matches = statement("features/ngram_matches")
-        return compute(matches, token_table=token_table, term_keys=self._keys[n], n=n)
+        self.prefixes = pl.concat(pairs).filter(pl.col("prefix_id") != no_match_id)
 
 
 class Vocabulary:
@@ -59,7 +49,7 @@ class Vocabulary:
         self.rarity = terms["idf"].to_numpy() if self.is_tf_idf else np.ones(len(terms))
         numbered = terms.with_columns(term_id=pl.int_range(len(terms), dtype=pl.Int32))
         self.families = {
-            name: Family(name, lengths, numbered.filter(family=name))
+            name: Family(name, lengths, numbered.filter(family=name), self.no_match_id)
             for name, lengths in settings.families.items()
         }
         self.prefixes = pl.concat(family.prefixes for family in self.families.values())

@@ -3,10 +3,10 @@
 import polars as pl
 
 from pipeline.read.fields import as_text
-from warehouse.database import compute
 from warehouse.errors import UserError
 from warehouse.statements import statement
 from warehouse.wording import option
+from warehouse.workbench import compute
 
 # Rewritten in this order, so that dashes stand within a date, and AM or PM after its time.
 _SPELLINGS = {

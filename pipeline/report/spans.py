@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from pipeline.settings import Settings
 from pipeline.text.cleaning import clean
-from warehouse.database import compute
 from warehouse.statements import statement
+from warehouse.workbench import compute
 
 # A piece that weighs less than this share of the heaviest is left unmarked.
 _NOTABLE = 0.15

@@ -13,10 +13,10 @@ from pipeline.train.corpus import Corpus
 from pipeline.train.evaluation import hold_out
 from pipeline.train.recipes import Recipe
 from pipeline.train.snapshot import on_corpus, save_tokens
-from warehouse.database import compute
 from warehouse.runs import Run
 from warehouse.statements import statement
 from warehouse.store import Store
+from warehouse.workbench import compute
 
 RARE_BELOW = 10
 # A low cost keeps the model from bending to the wrong labels of the other folds.

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 import xxhash
 
-from warehouse.database import compute
 from warehouse.hashing import hash_objects, hash_texts
+from warehouse.workbench import compute
 
 
 @pytest.mark.parametrize(
