@@ -76,12 +76,27 @@ def first_lines(source: Source, encoding: str) -> list[str]:
         return lines + file.readlines(BLOCK_BYTES) if len(lines) < 50 else lines
 
 
+def text_blocks(file: TextIO) -> Iterator[str]:
+    """Whole lines, many at a time."""
+    return iter(lambda: file.read(BLOCK_BYTES // 2) + file.readline(), "")
+
+
+def lines_of(block: str) -> pl.Series:
+    """As `readlines` gives them, in a fraction of the time."""
+    whole = pl.Series("raw", [block])
+    if "\r" in block and block.count("\r") > block.count("\r\n"):
+        lines = whole.str.extract_all("[^\r\n]*(?:\r\n?|\n|$)")
+    else:
+        lines = whole.str.split("\n", inclusive=True)
+    return lines.explode().replace("", None).drop_nulls()
+
+
 def line_batches(source: Source, encoding: str) -> Iterator[Batch]:
     """The lines that are not blank, without their ends, in a column called `raw`."""
     with open_text(source, encoding) as file:
         number = 1
-        while lines := file.readlines(BLOCK_BYTES):
-            raw = pl.Series("raw", lines).str.strip_chars_end("\r\n")
+        for block in text_blocks(file):
+            raw = lines_of(block).str.strip_chars_end("\r\n")
             batch = Batch(raw.to_frame(), lines_from(number, len(raw)))
             batch = batch.filter(raw.str.contains(r"[^\s\x1a]"))
             filled = batch.rows["raw"]

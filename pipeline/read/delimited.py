@@ -2,29 +2,37 @@
 
 Parsers merge rows after a stray quote, and cannot tell a row's line. So each line is first held
 against the dialect. Lines that are one well-formed row, nearly all of them, go to pyarrow in bulk.
-Python's strict reader takes the others one by one: texts with line breaks, and broken rows.
+Python's strict reader takes the others one by one: broken rows, and the odd text with line breaks.
 """
 
 import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TextIO
 
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from pipeline.read.decoding import NOT_DECODED, UNDECODED, file_encoding, first_lines, open_text
+from pipeline.batches import in_parallel
+from pipeline.read.decoding import (
+    NOT_DECODED,
+    UNDECODED,
+    file_encoding,
+    first_lines,
+    lines_of,
+    open_text,
+    text_blocks,
+)
 from pipeline.read.dialect import NO_SEPARATOR, Dialect, decide_dialect, is_long_separator
 from pipeline.read.foreign import refuse_hidden_columns
 from pipeline.read.header import drop_filler
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import Source
-from pipeline.read.table import BLOCK_BYTES, Batch, Reading, Table, lines_from, rejected_lines
+from pipeline.read.table import Batch, Reading, Table, lines_from, rejected_lines
 from warehouse.wording import counted
 
 # With more columns, the pattern of a row would be too big to compile.
@@ -70,28 +78,60 @@ def _batches(source: Source, encoding: str, dialect: Dialect) -> Iterator[Batch]
     with open_text(source, encoding) as file:
         for _ in range(dialect.skipped_lines):
             file.readline()
-        number, lines = dialect.skipped_lines + 1, file.readlines(BLOCK_BYTES)
-        while True:
-            batch, used = _parse(lines, number, file, dialect)
+        number, lines = dialect.skipped_lines + 1, _marked_lines(dialect, "")
+        for block in in_parallel(partial(_marked_lines, dialect), text_blocks(file), threads=1):
+            lines = pl.concat([lines, block])
+            batch, used = _parse_paragraphs(lines, number, dialect) or _parse(
+                lines, number, dialect, more_follow=True
+            )
             yield drop_filler(batch, dialect.header)
-            number, lines = number + used, lines[used:] or file.readlines(BLOCK_BYTES)
-            if not lines:
-                return
+            number, lines = number + used, lines[used:]
+        if len(lines) or number == dialect.skipped_lines + 1:
+            yield drop_filler(_parse(lines, number, dialect, more_follow=False)[0], dialect.header)
 
 
-def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tuple[Batch, int]:
-    """Parse the rows that start in these lines, and say how many lines they took."""
-    raw = pl.Series(lines, dtype=pl.String)
-    simple = _are_rows(raw, dialect) & ~raw.str.contains(UNDECODED, literal=True)
-    if dialect.escaped:
-        simple &= ~raw.str.contains("\\", literal=True)
-    in_bulk = simple.to_numpy(writable=True)
+def _marked_lines(dialect: Dialect, block: str) -> pl.DataFrame:
+    raw = lines_of(block)
+    return pl.DataFrame({"raw": raw, "simple": _are_rows(raw, dialect)})
+
+
+def _parse_paragraphs(
+    marked: pl.DataFrame, number: int, dialect: Dialect
+) -> tuple[Batch, int] | None:
+    """Where many texts have line breaks, a row may end wherever the quotes so far are even in
+    number. That is believed only if it makes every row a well-formed one.
+    """
+    if not dialect.quotes or marked["simple"].sum() > 0.9 * len(marked):
+        return None
+    is_end = marked["raw"].str.count_matches('"', literal=True).cum_sum() % 2 == 0
+    if not is_end.any():
+        return None
+    used = is_end.arg_true()[-1] + 1
+    row = is_end.shift(fill_value=True).cum_sum().set_sorted().alias("row")
+    lines = marked.with_columns(row, *lines_from(number, len(marked)))[:used]
+    rows = lines.group_by("row", maintain_order=True).agg(pl.col("raw").str.join(), pl.min("line"))
+    if not _are_rows(rows["raw"], dialect).all():
+        return None
+    return Batch(_in_bulk(rows["raw"], dialect), rows.select("line"), rejected_lines([])), used
+
+
+def _parse(
+    marked: pl.DataFrame, number: int, dialect: Dialect, *, more_follow: bool
+) -> tuple[Batch, int]:
+    """Parse the rows that end in these lines, and say how many lines they took."""
+    raw, simple = marked
+    in_bulk, used = simple.to_numpy(writable=True), len(raw)
+    lines = [] if simple.all() else raw.to_list()
     rows, starts, rejects = [], [], []
     blank = end = 0
     for start in (~simple).arg_true():
         if start < end:
             continue
-        row, fault, length = _one_by_one(_onward(lines, start, file), dialect)
+        onward = iter(range(start, used))
+        row, fault, length = _one_by_one(map(lines.__getitem__, onward), dialect)
+        if fault and more_follow and next(onward, None) is None:
+            in_bulk[start:], used = False, start
+            break
         end = start + length
         in_bulk[start:end] = False
         text = "".join(lines[start:end]).rstrip("\r\n")
@@ -109,7 +149,7 @@ def _parse(lines: list[str], number: int, file: TextIO, dialect: Dialect) -> tup
         order = places["line"].arg_sort()
         frame = pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")])[order]
         places = places[order]
-    return Batch(frame, places, rejected_lines(rejects), blank), max(end, len(raw))
+    return Batch(frame, places, rejected_lines(rejects), blank), used
 
 
 def _are_rows(lines: pl.Series, dialect: Dialect) -> pl.Series:
@@ -126,20 +166,10 @@ def _are_rows(lines: pl.Series, dialect: Dialect) -> pl.Series:
     field = rf"[^{opening}{separator}\r\n][^{separator}\r\n]*"
     if dialect.quotes:
         field += r'|"(?:[^"]|"")*"'
-    if dialect.width == 1:
-        return lines.str.contains(rf"\A(?:{field})[\r\n]*\z")
     further = rf"(?:{separator}(?:{field})?){{{dialect.width - 1}}}"
-    return lines.str.contains(rf"\A(?:{field})?{further}[\r\n]*\z")
-
-
-def _onward(lines: list[str], start: int, file: TextIO) -> Iterator[str]:
-    """The lines from `start` on. Those read from the file to finish a row are added to the list."""
-    for index in count(start):
-        if index == len(lines):
-            if not (line := file.readline()):
-                return
-            lines.append(line)
-        yield lines[index]
+    row = f"(?:{field})" if dialect.width == 1 else f"(?:{field})?{further}"
+    fits = lines.str.contains(rf"\A{row}[\r\n]*\z") & ~lines.str.contains(UNDECODED, literal=True)
+    return fits & ~lines.str.contains("\\", literal=True) if dialect.escaped else fits
 
 
 def _one_by_one(lines: Iterator[str], dialect: Dialect) -> tuple[list[str], str | None, int]:

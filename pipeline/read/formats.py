@@ -40,7 +40,11 @@ _SIGNATURES = {
 def open_table(source: Source, options: ReadOptions) -> tuple[Source, Table]:
     if source.frame is not None:
         return source, frames.read(source.frame)
-    name = options.format or _detect(source, options)
+    name = options.format or _binary_format(source)
+    if not name:
+        encoding = file_encoding(source, options)
+        name = _text_format(source, first_lines(source, encoding))
+        options = replace(options, encoding=encoding)
     if name not in FORMATS:
         raise UserError(f'There is no format "{name}". The formats are: {", ".join(FORMATS)}.')
     if (name == "folder") != source.file.is_dir():
@@ -59,18 +63,19 @@ def open_table(source: Source, options: ReadOptions) -> tuple[Source, Table]:
     return source, replace(table, reading={"format": shown, **table.reading})
 
 
-def _detect(source: Source, options: ReadOptions) -> str:
-    """By content, since names mislead: NSMC's tables end in .txt."""
+def _binary_format(source: Source) -> str | None:
     if source.file.is_dir():
         return "folder"
     refuse_foreign_bytes(source)
     for signature, name in _SIGNATURES.items():
         if re.match(signature, source.head(16)):
             return name
-    if source.suffix in {".parquet", ".xlsx"}:
-        return source.suffix[1:]
-    lines = [line.strip() for line in first_lines(source, file_encoding(source, options))]
-    lines = [line for line in lines if line][:100]
+    return source.suffix[1:] if source.suffix in {".parquet", ".xlsx"} else None
+
+
+def _text_format(source: Source, first: list[str]) -> str:
+    """By content, since names mislead: NSMC's tables end in .txt."""
+    lines = [line for line in map(str.strip, first) if line][:100]
     if not lines:
         raise UserError(f"{source.name} is empty.")
 

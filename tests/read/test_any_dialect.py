@@ -8,7 +8,7 @@ import random
 import polars as pl
 import pytest
 
-from pipeline.read import delimited
+from pipeline.read import decoding, delimited
 from pipeline.read.formats import open_table
 from pipeline.read.options import ReadOptions
 from pipeline.read.sources import open_source
@@ -44,7 +44,7 @@ def read_back(path):
 @pytest.mark.parametrize("seed", range(200))
 def test_quoted_tables(tmp_path, monkeypatch, seed):
     chance = random.Random(seed)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", chance.choice([50, 10**6]))
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", chance.choice([50, 10**6]))
     rows, content, lines = any_rows(chance), io.StringIO(newline=""), []
     end = chance.choice(["\n", "\r\n", "\r"])
     dialect = {
@@ -84,3 +84,28 @@ def test_json(tmp_path, seed):
         content = "\r\n".join(json.dumps(each, ensure_ascii=seed % 4 == 0) for each in objects)
     (tmp_path / "a.json").write_bytes(content.encode())
     assert read_back(tmp_path / "a.json")[0] == rows
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damaged_paragraphs_are_read_alike_in_bulk_and_one_by_one(tmp_path, monkeypatch, seed):
+    chance, content = random.Random(seed), io.StringIO(newline="")
+    rows = any_rows(chance, [*PIECES, *"\n\n\n\n"]) * 3
+    content.write("text,label,id\n")
+    for row in rows:
+        csv.writer(content).writerow(row)
+        if chance.random() < 0.03:
+            content.write(chance.choice(['"unclosed,a,1\n', 'a 15" screen,b,2\n', '"a\nb",c\n']))
+    (path := tmp_path / "a.csv").write_bytes(content.getvalue().encode())
+
+    def read():
+        options = ReadOptions(separator=",", quotes=True)
+        batches = list(open_table(open_source(path, tmp_path), options)[1].batches)
+        found = [batch.rows.hstack(batch.places).rows() for batch in batches]
+        return sum(found, []), sum((batch.rejects.rows() for batch in batches), [])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(delimited, "_parse_paragraphs", lambda *_: None)
+        expected = read()
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", chance.choice([20, 300, 1000]))
+    assert read() == expected
+    assert len(expected[0]) > 0.8 * len(rows)

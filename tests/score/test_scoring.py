@@ -11,7 +11,7 @@ from mill import read_csv, texts
 from pipeline import batches
 from pipeline.load import spool
 from pipeline.models import probes
-from pipeline.read import delimited
+from pipeline.read import decoding
 from pipeline.score import answering, scoring, selection
 
 
@@ -32,7 +32,7 @@ def test_every_document_gets_one_answer_and_a_second_time_adds_nothing(trained, 
 def test_output_has_every_row_in_order_with_its_columns_also_on_a_rerun(
     trained, monkeypatch, suffix
 ):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 500)
     rows = [(f"{900 - index:04}", text, "open") for index, (text,) in enumerate(texts(60, 2))]
     trained("score", "t", trained.csv("some.csv", rows[20:30], "ref,text,status"), "--id", "ref")
     tonight, output = (
@@ -286,7 +286,7 @@ def test_the_output_follows_the_commits_and_waits_for_rows_that_are_answered_las
 ):
     monkeypatch.setattr(answering, "CHUNK_ROWS", 1)
     monkeypatch.setattr(batches, "_LEAST_BATCH_BYTES", 1)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 400)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 400)
     monkeypatch.setattr(spool, "ROOM_BYTES", 2000)
     rows = [(str(index), text) for index, (text,) in enumerate(texts(120, 2))]
     tested = [(*row, "bug") for row in rows[50:55]]
