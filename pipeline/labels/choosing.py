@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from pipeline.features.bag import Floats
 from pipeline.labels.likeness import Presence, unit_rows
@@ -13,7 +14,7 @@ from pipeline.models.model import Model, Wanted
 # The picks are spread over this many times as many of the least sure texts.
 BREADTH = 7
 _NEAR_COPY = 0.8
-_DIMENSIONS = 256
+_DIMENSIONS, _COLUMNS_A_TERM = 256, 16
 _ANSWER = pl.Schema(
     {
         "predicted": pl.String,
@@ -63,11 +64,11 @@ def varied(candidates: pl.DataFrame, count: int, model: Model | None) -> pl.Data
 
 def _projected(matrix: Any) -> Floats:
     """Fewer columns, with about the same angles between the rows."""
-    from sklearn.random_projection import SparseRandomProjection
-
-    projection = SparseRandomProjection(_DIMENSIONS, density=0.1, dense_output=True, random_state=0)
-    with warnings.catch_warnings(action="ignore"):  # A few texts may have fewer terms than that.
-        points = projection.fit_transform(matrix)
+    terms, random = matrix.shape[1], np.random.default_rng(0)
+    columns = random.integers(_DIMENSIONS, size=terms * _COLUMNS_A_TERM)
+    signs = random.choice(np.float32([-1, 1]), len(columns))
+    starts = np.arange(terms + 1) * _COLUMNS_A_TERM
+    points = (matrix @ sparse.csr_array((signs, columns, starts), (terms, _DIMENSIONS))).toarray()
     return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9), np.float32)
 
 

@@ -15,8 +15,11 @@ Rows = NDArray[np.int64]
 _NEIGHBOURS = 5
 # These two bound the work of comparing every text with every other.
 _MOST_HOLDERS, _TERMS_A_TEXT = 2000, 40
-# This share of the recent texts is clustered, as long as their mean likeness reaches `_LINK`.
-_NOVEL_SHARE, _MOST_CANDIDATES, _LINK = 0.08, 3000, 0.06
+# Novelty is judged for at most so many recent texts. Among more, a group must be larger to stand
+# out, and so enough of it is judged.
+_MOST_JUDGED = 25_000
+# This share of those is clustered, as long as their mean likeness reaches `_LINK`.
+_NOVEL_SHARE, _LINK = 0.08, 0.06
 # Around a new kind, known texts are at most this many times as common as they are overall.
 _KNOWN_NEARBY = 0.25
 _LEAST_SIZE, _MOST_TOPICS, _TERMS_SHOWN = 8, 20, 8
@@ -49,15 +52,15 @@ def _most_novel(points: Any, recent: int) -> Rows:
     """The recent texts whose nearest recent ones are nearer, by most, than their nearest known."""
     points = _thinned(points)
     own, others = points[:recent].T.tocsr(), points[recent:].T.tocsr()
+    judged = np.sort(np.random.default_rng(0).permutation(recent)[:_MOST_JUDGED])
 
     def novelty(start: int) -> NDArray[np.float64]:
-        block = points[start : min(start + 500, recent)]
+        block = points[judged[start : start + 500]]
         among = _top_sums(block @ own, _NEIGHBOURS + 1)  # Each is its own nearest.
         return among - _top_sums(block @ others, _NEIGHBOURS)
 
-    found = np.concatenate(list(in_parallel(novelty, range(0, recent, 500))))
-    count = int(np.clip(_NOVEL_SHARE * recent, 60, _MOST_CANDIDATES))
-    return np.argsort(-found, kind="stable")[:count]
+    found = np.concatenate(list(in_parallel(novelty, range(0, len(judged), 500))))
+    return judged[np.argsort(-found, kind="stable")[: max(int(_NOVEL_SHARE * len(judged)), 60)]]
 
 
 def _thinned(points: Any) -> Any:

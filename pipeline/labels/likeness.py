@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from scipy import sparse
 
@@ -51,9 +52,13 @@ class Presence(NamedTuple):
         """Its rows as TF-IDF, of length 1."""
         if self.terms.is_empty():
             return self.matrix
-        return unit_rows(self.matrix * self.terms["idf"].cast(pl.Float32).to_numpy())
+        weighted = self.matrix.copy()
+        weighted.data *= self.terms["idf"].cast(pl.Float32).to_numpy()[weighted.indices]
+        return unit_rows(weighted)
 
 
 def unit_rows(matrix: Any) -> Any:
-    lengths = (matrix * matrix).sum(axis=1) ** 0.5
-    return sparse.csr_array(matrix / lengths.clip(1e-9)[:, None])
+    """Of a matrix in CSR form."""
+    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    lengths = np.sqrt(squares.sum(axis=1)).clip(1e-9).repeat(np.diff(matrix.indptr))
+    return sparse.csr_array((matrix.data / lengths, matrix.indices, matrix.indptr), matrix.shape)

@@ -100,8 +100,8 @@ def test_damaged_paragraphs_are_read_alike_in_bulk_and_one_by_one(tmp_path, monk
     def read():
         options = ReadOptions(separator=",", quotes=True)
         batches = list(open_table(open_source(path, tmp_path), options)[1].batches)
-        found = [batch.rows.hstack(batch.places).rows() for batch in batches]
-        return sum(found, []), sum((batch.rejects.rows() for batch in batches), [])
+        found = pl.concat(batch.rows.hstack(batch.places) for batch in batches)
+        return found.rows(), pl.concat(batch.rejects for batch in batches).rows()
 
     with monkeypatch.context() as patch:
         patch.setattr(delimited, "_parse_paragraphs", lambda *_: None)
