@@ -66,7 +66,7 @@ def _projected(matrix: Any) -> Floats:
     """Fewer columns, with about the same angles between the rows."""
     terms, random = matrix.shape[1], np.random.default_rng(0)
     columns = random.integers(_DIMENSIONS, size=terms * _COLUMNS_A_TERM)
-    signs = random.choice(np.float32([-1, 1]), len(columns))
+    signs = random.choice(np.array([-1, 1], np.float32), len(columns))
     starts = np.arange(terms + 1) * _COLUMNS_A_TERM
     points = (matrix @ sparse.csr_array((signs, columns, starts), (terms, _DIMENSIONS))).toarray()
     return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9), np.float32)

@@ -2,8 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
@@ -15,19 +14,42 @@ from pipeline.models.kind import outputs_needed
 # A row a feature, and a bias a class.
 Weights = tuple[Any, NDArray[Any]]
 
-# scikit-learn's random state, and the filters of warnings, are shared by the whole process.
-_SOLVING = threading.Lock()
+# liblinear's random state is shared by the whole process.
+_LIBLINEAR = threading.Lock()
 
 
-@contextmanager
-def solving() -> Iterator[None]:
-    with _SOLVING, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*(converge|number of unique classes)")
-        yield
+class _Quiet:
+    """Hides scikit-learn's warnings while any thread fits. Their filters are the process's too."""
+
+    def __init__(self) -> None:
+        self._lock, self._filters, self._fits = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._fits:
+                self._filters.enter_context(warnings.catch_warnings())
+                warnings.filterwarnings("ignore", "(?s).*(converge|number of unique classes)")
+            self._fits += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._fits -= 1
+            if not self._fits:
+                self._filters.close()
 
 
-@solving()
+quietly = _Quiet()
+
+
 def fit_estimator(
+    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
+) -> Weights:
+    is_liblinear = getattr(estimator, "solver", "liblinear") == "liblinear"
+    with quietly, _LIBLINEAR if is_liblinear else nullcontext():
+        return _fit(estimator, matrix, examples, row_weights)
+
+
+def _fit(
     estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
 ) -> Weights:
     if examples.decision.is_exclusive:

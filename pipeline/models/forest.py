@@ -1,6 +1,6 @@
 """A random forest, on the sparse matrix."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -11,8 +11,11 @@ from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind
+from pipeline.models.kind import Files, Kind, pack, unpack
 from pipeline.settings import Frozen, Positive, Settings
+
+if TYPE_CHECKING:  # It imports numba, which a look at the options should not wait for.
+    from pipeline.models.trees import Trees
 
 
 class Forest(Kind):
@@ -26,12 +29,15 @@ class Forest(Kind):
 
     vocabulary: Vocabulary
 
-    def __init__(self, forest: Any, vocabulary: Vocabulary) -> None:
-        self.forest, self.vocabulary = forest, vocabulary
+    def __init__(self, trees: "Trees", vocabulary: Vocabulary) -> None:
+        trees.check(len(vocabulary))
+        self.trees, self.vocabulary = trees, vocabulary
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
         from sklearn.ensemble import RandomForestClassifier
+
+        from pipeline.models.trees import Trees
 
         settings, vocabulary = examples.settings, examples.fit_vocabulary()
         options = cls.options(settings)
@@ -45,39 +51,26 @@ class Forest(Kind):
             n_jobs=CORES,
         )
         forest.fit(examples.matrix(vocabulary), examples.targets, examples.weights)
-        # Batches run side by side already, and one thread adds the trees in one order.
-        return cls(forest.set_params(n_jobs=1), vocabulary)
+        return cls(Trees.of(forest), vocabulary)
 
     def scores(self, texts: Texts) -> Scores:
-        votes = self.forest.predict_proba(texts.bag(self.vocabulary).matrix())
+        votes = self.trees.votes(texts.bag(self.vocabulary).matrix())
         return Scores(np.log(votes + 0.001).astype(np.float32))
 
     def dump(self) -> Files:
-        from zipfile import ZIP_DEFLATED
-
-        from skops import io
-
-        return {"forest.skops": io.dumps(self.forest, compression=ZIP_DEFLATED, compresslevel=1)}
+        return {f"{name}.npy": pack(array) for name, array in self.trees._asdict().items()}
 
     @classmethod
     def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
-        from skops import io
+        from pipeline.models.trees import Trees
 
-        forest = io.loads(files["forest.skops"], trusted=["sklearn.tree._tree.Tree"])
-        if not all(_is_sound(each.tree_, len(terms)) for each in forest.estimators_):
-            raise ValueError("a tree leads outside its nodes or its terms")
-        return cls(forest, Vocabulary(terms, settings))
+        if "forest.skops" in files:  # As format 1 stored it.
+            from skops import io
+
+            trees = Trees.of(io.loads(files["forest.skops"], trusted=["sklearn.tree._tree.Tree"]))
+        else:
+            trees = Trees(*(unpack(files[f"{name}.npy"]) for name in Trees._fields))
+        return cls(trees, Vocabulary(terms, settings))
 
     def importance(self) -> Floats:
-        return np.asarray(self.forest.feature_importances_, np.float32)
-
-
-def _is_sound(tree: Any, terms: int) -> bool:
-    """scikit-learn follows these numbers unchecked, so a wrong one would crash the process."""
-    if not 0 < tree.node_count == tree.capacity or tree.n_features != terms:
-        return False
-    splits = np.flatnonzero(tree.children_left != -1)
-    children = np.stack([tree.children_left[splits], tree.children_right[splits]])
-    features = tree.feature[splits]
-    leads_on = (splits < children) & (children < tree.node_count)
-    return bool(leads_on.all() and ((features >= 0) & (features < terms)).all())
+        return self.trees.importance

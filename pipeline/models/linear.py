@@ -15,7 +15,7 @@ from pipeline.features.bag import Floats, Rows
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
-from pipeline.models.estimators import Weights, fit_estimator, for_each_class, solving
+from pipeline.models.estimators import Weights, fit_estimator, for_each_class, quietly
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, needs_softmax, outputs_needed, pack, unpack
 from pipeline.models.weights import hold_weights, read_weights
@@ -84,16 +84,14 @@ class Linear(WeightMatrix):
     def learn(cls, examples: Examples, vocabulary: Vocabulary) -> Weights:
         settings, is_exclusive = examples.settings, examples.decision.is_exclusive
         options, counts = cls.options(settings), examples.counts(vocabulary)
-        ends = np.cumsum([rows.texts.shape[0] for rows in counts]).tolist()
-        parts = [slice(*pair) for pair in pairwise([0, *ends])]
         flags = examples.labels.indicator(examples.rows["label"]).astype(np.float32)
-        weights, bias = _svm(examples, counts, parts, flags, options.cost)
+        weights, bias = _svm(examples, counts, flags, options.cost)
         share = options.bayes_share
         if share is None:
             suits = "characters" in settings.families and settings.is_additive
             share = 0.5 if suits and is_exclusive else 0
         if share and isinstance(weights, np.ndarray):  # Naive Bayes has a weight for every term.
-            bayes = _complement_bayes(counts, [flags[part] for part in parts])
+            bayes = _complement_bayes(counts, _by_batch(flags, counts))
             sample = counts[0].matrix()[: _MOST_SCORES // len(bias)]
             spread, bayes_spread = (_centred(sample @ part).std() for part in (weights, bayes))
             bayes *= share * spread / max(bayes_spread, 1e-9)
@@ -136,14 +134,17 @@ class Bayes(WeightMatrix):
 
         bayes = MultinomialNB(alpha=cls.options(examples.settings).smoothing)
         matrix = examples.matrix(vocabulary)
-        with solving():
+        with quietly:
             bayes.fit(matrix, examples.targets, examples.weights)
         return _centred(bayes.feature_log_prob_.T), bayes.class_log_prior_
 
 
-def _svm(
-    examples: Examples, counts: list[Rows], parts: list[slice], flags: Any, cost: float
-) -> Weights:
+def _by_batch(by_text: Any, counts: list[Rows]) -> list[Any]:
+    ends = np.cumsum([rows.texts.shape[0] for rows in counts]).tolist()
+    return [by_text[start:end] for start, end in pairwise([0, *ends])]
+
+
+def _svm(examples: Examples, counts: list[Rows], flags: Any, cost: float) -> Weights:
     from pipeline.models import svm  # Scoring must not wait for numba.
 
     squares = list(in_parallel(Rows.squared_lengths, counts))
@@ -155,10 +156,9 @@ def _svm(
     by_row = examples.weights
     costs = np.full(len(examples), cost * (1 if by_row is None else by_row), np.float32)
     flags = flags[:, -outputs_needed(examples) :]
-    batches = [
-        svm.Batch(rows, own, flags[part], costs[part])
-        for rows, own, part in zip(counts, squares, parts, strict=True)
-    ]
+    batches = list(
+        map(svm.Batch, counts, squares, _by_batch(flags, counts), _by_batch(costs, counts))
+    )
     return for_each_class(*svm.solve(batches, examples.settings.seed), examples)
 
 

@@ -5,17 +5,16 @@ steps shrink to nothing over the second half of the sweeps, which does the work 
 """
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.batches import CORES, in_parallel
 from pipeline.features.bag import Floats, Rows
+from pipeline.models.compiling import compiled
 
 # A thread solves so many classes at once. Each needs four bytes for every text.
 _FEWEST_CLASSES, _MOST_CLASSES = 32, 128
@@ -92,14 +91,7 @@ def _arrays(matrix: Any) -> tuple[Any, Any, Any]:
     return starts.view(np.uint32), columns.view(np.uint32), matrix.data
 
 
-def _compiled(function: Callable[..., None]) -> Any:
-    try:
-        return numba.njit(function, nogil=True, cache=True)
-    except RuntimeError:  # There is no folder that it may keep the machine code in.
-        return numba.njit(function, nogil=True)
-
-
-@_compiled
+@compiled
 def _visit(order: Any, paces: Any, texts: Any, words: Any, duals: Floats, weights: Floats) -> None:
     """Take one step for each text and class."""
     starts, columns, values, squared_lengths, flags, costs = texts

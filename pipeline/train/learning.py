@@ -42,20 +42,19 @@ def learn(corpus: Corpus, recipe: Recipe) -> Learnt:
     settings = corpus.settings(found.recipe if found else recipe)
     examples = corpus.examples(settings)
     refits = bool(settings.refit or settings.folds)
-    whole = None
-    if refits and fits_side_by_side(examples):
-        whole = meanwhile(partial(fit, examples))
+    is_early = refits and fits_side_by_side(examples)
+    refitting = meanwhile(partial(fit, examples)) if is_early else None
     held = found.held if found else hold_out(examples)
     calibrated = calibrate(held) if held else None
     with progress(f"Training {settings.model}"):
-        if not (held and calibrated):
-            model = uncalibrated(whole.result() if whole else fit(examples))
-        elif whole:
-            model = replace(calibrated.model, classifier=whole.result().classifier)
-        elif refits:
-            model = fit(examples, calibrated.model)
-        else:
+        if held and calibrated and not refits:
             model, examples = calibrated.model, held.learnt
+        else:
+            measured = calibrated.model if calibrated else None
+            whole = refitting.result() if refitting else fit(examples, measured)
+            model = (
+                replace(measured, classifier=whole.classifier) if measured else uncalibrated(whole)
+            )
     seconds = time.perf_counter() - started
     model = with_probes(model.with_card(choices=recipe.choices(model.card.settings)))
     test = model.answer_all(corpus.test["text"]).with_columns(corpus.test["doc_key"])

@@ -1,21 +1,19 @@
 """Inputs at and past the limits, in a process that may not take much memory."""
 
 import gzip
-import io
 import json
 import os
 import pty
 import random
 import resource
 import subprocess
-import zipfile
 
-import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
 from mill import read_csv
 
+from pipeline.models.kind import pack, unpack
 from pipeline.models.packing import Packed
 from pipeline.registry.archive import Archive, read_archive, write_archive
 
@@ -96,23 +94,16 @@ def test_a_deep_row_costs_only_itself(trained):
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("left_child", 10**7), ("right_child", 0), ("feature", -9)]
+    ("name", "value"),
+    [("children", 10**7), ("children", 0), ("terms", -9), ("roots", -1), ("classes", 99)],
 )
-def test_a_damaged_forest_is_refused(trained, field, value):
+def test_a_damaged_forest_is_refused(trained, name, value):
     trained("train", "t", "--model", "forest", "--set", "trees=2")
     trained("export", "t", "model.zip", "--model", 2)
-    packed, damaged = read_archive(trained.folder / "model.zip").packed, io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(packed.files["forest.skops"])) as good,
-        zipfile.ZipFile(damaged, "w") as bad,
-    ):
-        for name in good.namelist():
-            content = io.BytesIO(good.read(name))
-            if name.endswith(".npy") and field in ((array := np.load(content)).dtype.names or ()):
-                array[field][0] = value
-                np.save(content := io.BytesIO(), array)
-            bad.writestr(name, content.getvalue())
-    forged = Packed(packed.card, packed.terms, {"forest.skops": damaged.getvalue()})
+    packed = read_archive(trained.folder / "model.zip").packed
+    array = unpack(packed.files[f"{name}.npy"])
+    array[0] = value
+    forged = Packed(packed.card, packed.terms, packed.files | {f"{name}.npy": pack(array)})
     write_archive(Archive(forged, []), trained.folder / "model.zip")
     code, errors = capped(trained, "import", "t", "model.zip")
     assert code == 1 and "damaged" in errors
