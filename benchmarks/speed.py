@@ -7,6 +7,7 @@ import argparse
 import shutil
 import sys
 from collections import defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
@@ -92,7 +93,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--fastertext", default=sys.executable, help="A Python that has it.")
+    here = sys.executable if find_spec("fastertext") else None
+    parser.add_argument(
+        "--fastertext", default=here, required=not here, help="A Python, from 3.12, that has it."
+    )
     arguments = parser.parse_args()
     pythons = {
         "fasttext": sys.executable,

@@ -27,7 +27,7 @@ _SUFFIXES = {
     ".parquet": "parquet",
 }
 # What a spreadsheet would run. A plain number such as -1 it only reads.
-_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?\d+(?:\.\d+)?$"
 
 
@@ -166,7 +166,7 @@ def _no_formulas(column: pl.Series) -> pl.Series:
     """A leading apostrophe makes a spreadsheet take a cell as text."""
     if column.dtype != pl.String:
         return column
-    risky = column.str.contains(_FORMULA)
+    risky = column.str.contains(FORMULA)
     if not risky.any():
         return column
     risky &= ~column.str.contains(_NUMBER)

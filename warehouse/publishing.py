@@ -100,16 +100,16 @@ def publish_views(store: Database, folder: Folder) -> None:
 
 
 @contextmanager
-def preparing(store: Database, folder: Folder, run_id: int, table: str) -> Iterator[None]:
-    """Meanwhile, write a run's file for a table, if it has rows there. They must all be committed.
+def preparing_documents(store: Database, folder: Folder, run_id: int) -> Iterator[None]:
+    """Meanwhile, write the file of a run's documents, if it has any. They must all be committed.
 
     It only saves `publish_runs` some time, so a failure is left for that to meet.
     """
 
     def prepare() -> None:
         with suppress(duckdb.Error, OSError, MemoryError), store.cursor() as cursor:
-            if _filled(cursor, [table], run_id):
-                _stage_table(cursor, folder, run_id, table)
+            if _filled(cursor, ["document_versions"], run_id):
+                _stage_table(cursor, folder, run_id, "document_versions")
 
     (thread := Thread(target=prepare)).start()
     try:

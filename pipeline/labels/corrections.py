@@ -9,6 +9,7 @@ from pipeline.labels.present_names import Names, current_names
 from pipeline.labels.renaming import restore_classes
 from pipeline.labels.sheets import read_labels
 from pipeline.models.labels import Labels
+from pipeline.output import FORMULA
 from pipeline.read.label_cells import LabelReader
 from pipeline.read.listing import Input
 from pipeline.read.options import ReadOptions
@@ -56,7 +57,11 @@ def take_labels(
         renamed = Names({k: v for k, v in names.renamed.items() if k not in names.retired})
         given = given.with_columns(renamed.as_labels(given["label"], separator))
         found = run.store.frame(
-            statement("labels/label_targets"), given=given, task=task, by_key=sheet.from_review
+            statement("labels/label_targets"),
+            given=given,
+            task=task,
+            by_key=sheet.from_review,
+            formula=FORMULA,
         )
         _refuse_faults(found, source.name)
         unknown = sorted(set(Labels.found_in(found["label"], separator).names) - set(known))

@@ -12,6 +12,11 @@ _SAMPLE_BYTES, _MOST_BLOCKS = 200_000, 8
 _LEAST_CONFIDENCE = 0.1
 # With fewer distinct bytes beyond ASCII, chardet can be confident and wrong.
 _LEAST_BYTES = 5
+# What Western text does not have, and other encodings' letters become if they are read as such.
+_MISPLACED = re.compile(
+    r"[^\0-\x7fÀ-ÿŒœ‘’“”«»¿¡–—…•€£¥©®™°½¼¾²³§´ªº±µ„·\xa0]|[^\0-\x7f]{4}"
+    r"|[a-zß-ÿ][À-ÖØ-ÞŒ]|\w[¿¡]|[A-Za-z][‘“•£¥§½¼¾][a-z]|\sŒ\s|[a-z]–[a-z]|[a-z]—[b-z]\b"
+)
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -81,22 +86,20 @@ def _guess(name: str, sample: bytes, earlier: str | None) -> str:
     close = [each["encoding"] or "" for each in found if 2 * each["confidence"] >= confidence]
     if earlier and (earlier in close or confidence < _LEAST_CONFIDENCE):
         return earlier
-    odd_bytes = len(set(sample) - set(range(128)))
-    is_weak = confidence < _LEAST_CONFIDENCE or odd_bytes < _LEAST_BYTES
+    is_weak = confidence < _LEAST_CONFIDENCE or len(set(sample) - set(range(128))) < _LEAST_BYTES
     # A few accents or curly quotes are too little for confidence, and are Windows-1252's mark.
-    possible = close if odd_bytes > 1 else [each["encoding"] or "" for each in found]
-    windows = (name for name in possible if name.startswith("cp125"))
-    usual = next(windows, best) if is_weak else best
-    is_western = sample.decode(usual, "replace") == sample.decode("cp1252", "replace")
-    if is_western and not re.search(rb"[\x80-\xff]{4}", sample):
-        return "cp1252"
+    western = sample.decode("cp1252", "replace")
+    if is_weak and not _MISPLACED.search(western):
+        best = next((name for name in close if name.startswith("cp125")), best)
+        if not re.search("[À-ÿ]", western) or sample.decode(best, "replace") == western:
+            return "cp1252"
     if is_weak:
         raise UserError(
             f"{name} is not UTF-8, and its encoding cannot be told: it may be too short, or have "
             f"a damaged byte.\nName it with {option('encoding')}: such as gbk or big5 for Chinese, "
             "cp949 for Korean, or cp1252 for Western European."
         )
-    return best
+    return "cp1252" if sample.decode(best, "replace") == western else best
 
 
 def _is_plain(content: bytes) -> bool:

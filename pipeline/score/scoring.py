@@ -27,7 +27,7 @@ from pipeline.score.results import Results
 from pipeline.summary import Summary
 from pipeline.tasks import chosen_model, require_run
 from warehouse.errors import UserError, was_interrupted
-from warehouse.publishing import preparing
+from warehouse.publishing import preparing_documents
 from warehouse.runs import Run, now
 from warehouse.statements import statement
 from warehouse.store import Store
@@ -104,7 +104,7 @@ def _score_task(store: Store, writer: Writer, task: str, request: ScoreRequest) 
 
             folder = store.folder
             result.files, files = take_in(run, task, request, folder.scratch, unpacking.result)
-            beside.enter_context(preparing(run.store, folder, run.run_id, "document_versions"))
+            beside.enter_context(preparing_documents(run.store, folder, run.run_id))
 
         model = unpacking.result()
         engine = cluster or Engine(model.answer, model.threads, model.batch_bytes)

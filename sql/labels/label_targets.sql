@@ -1,7 +1,7 @@
 -- One row per given label: the document that it is for, or why it cannot be taken.
 -- An id such as -Nq3x goes out in CSV with an apostrophe, lest it be taken for a formula.
 with marked as (
-    select key from given where regexp_matches(key, '^''\s*[=+\-@＝＋－＠]')
+    select key from given where key[1] = '''' and regexp_matches(key[2:], $formula)
     except
     select doc_id from record.document_versions where task = $task and doc_id in (select key from given)
 ),

@@ -206,6 +206,23 @@ def test_one_row_in_an_old_encoding_among_english_ones(mill, encoding, text):
     assert mill.rows(PAIRS) == rows
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("mac_roman", "I can’t pay"),
+        ("mac_roman", "Paid at a café"),
+        ("mac_roman", "Me cobraron mañana"),
+        ("cp850", "No puedo iniciar sesión"),
+        ("iso8859_15", "Très déçu, prix élevé 5 €"),
+    ],
+)
+def test_a_few_odd_bytes_do_not_pass_for_western_ones(mill, encoding, text):
+    path = mill.file("a.tsv", f"text\tlabel\n{text}\ta\n".encode(encoding))
+    assert "--encoding" in mill.fails("load", "t", path)
+    mill("load", "t", path, "--encoding", encoding)
+    assert mill.rows(PAIRS) == [(text, "a")]
+
+
 def test_english_utf8_with_one_damaged_byte_costs_one_row(mill):
     mill("load", "t", mill.file("a.csv", "text,label\nit’s late,a\n".encode() + b"caf\xe9,b\n"))
     assert (mill.rows(PAIRS), mill.count("rejects")) == ([("it’s late", "a")], 1)

@@ -124,3 +124,12 @@ def test_an_imported_model_is_not_judged_on_training_rows(trained, prepared):
 def test_a_row_or_two_is_noise(losses, is_worse):
     evidence = Evidence(90, 0.1, 0.1, gain=Estimate(-0.02, -0.03, -0.01), lost_rows=losses)
     assert bool(evidence.objection) == is_worse
+
+
+def test_the_gate_counts_the_rows_that_only_production_gets_right(trained):
+    evidence = trained.json("train", "t", *WEAK, "--promote", code=None)["promotion"]["evidence"]
+    lost = """
+        evaluations as old join evaluations as new using (doc_key)
+        where old.model_id = 1 and new.model_id = 2 and old.correct and not new.correct
+    """
+    assert evidence["lost_rows"] == trained.count(lost) > 6
