@@ -25,6 +25,8 @@ MAX_EDITED_SHARE = 0.05
 _MATCHES = pl.Schema(
     {"position": pl.Int64(), "doc_key": pl.Int64(), "state": STATES, "same_text": pl.Boolean()}
 )
+# Where an id has had several texts, a row's own version may not be the one that counts most.
+_OWN_KEY = pl.DataFrame(schema={"own_key": pl.Int64})
 _STATE, _SAME_TEXT = pl.col("state"), pl.col("same_text")
 
 
@@ -66,9 +68,9 @@ def identify(
     replaced = replacing.current_keys(store, replaced_files)
 
     found = [*_as_before(store, task, staged, earlier, is_repeat), recognized.select(*_MATCHES)]
-    matches = pl.concat(part.cast({"state": STATES}) for part in found).filter(
-        ~pl.col("doc_key").is_in(replaced.implode()).fill_null(False)
-    )
+    parts = [part.cast({"state": STATES}) for part in found]
+    matches = pl.concat([*parts, _OWN_KEY], how="diagonal")
+    matches = matches.filter(~pl.col("doc_key").is_in(replaced.implode()).fill_null(False))
     if earlier or staged.answered_as:
         matches = matches.unique("position", keep="first")
     if is_repeat and read_alike and len(matches) < staged.rows:
@@ -84,9 +86,8 @@ def identify(
     elif is_repeat and read_alike and not options.update:
         skip = pl.lit(True)  # It changes nothing, even if its documents have since been edited.
     skip |= _STATE == "forgotten"
-    skipped = matches.filter(skip).select(
-        "position", pl.when(_SAME_TEXT).then("doc_key"), forgotten=_STATE == "forgotten"
-    )
+    key = pl.when(_SAME_TEXT).then("doc_key").when(_STATE != "forgotten").then("own_key")
+    skipped = matches.filter(skip).select("position", key, forgotten=_STATE == "forgotten")
     edits = matches.filter(~skip, _STATE == "current", ~_SAME_TEXT)
     if staged.columns.id:
         skipped = _with_duplicate_ids(staged, skipped, first_key)

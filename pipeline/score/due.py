@@ -32,6 +32,9 @@ def answer_due(answerer: Answerer, request: ScoreRequest) -> dict[date | None, P
     tonight = dict(answerer.days) if request.is_nightly else {}
     # A file's rows may be documents that are not pending, such as those of the test split.
     earlier = [file.skipped.select("doc_key").drop_nulls() for file in files]
+    if len(files) > 1:
+        overtaken = statement("scoring/overtaken")
+        earlier.append(store.frame(overtaken, run=run.run_id, first_key=files[0].first_key))
     missed = [store.frame(statement("scoring/new_again"), task=task)] if request.is_nightly else []
     for known in filter(len, earlier + missed):
         unanswered = statement("scoring/unanswered")

@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from pipeline.load.loading import RowKeys
 
 
-@dataclass(frozen=True)
+@dataclass
 class Results:
     store: Database
     frontier: Frontier
     model_id: int
     shadow_model: int | None
     top: int
+    # Whether an earlier model, which kept fewer classes, gave some of the answers.
+    lacks_ranks: bool = False
 
     def of_files(self, files: list["RowKeys"]) -> Iterator[pl.DataFrame]:
         spools = [(file, file.originals) for file in files if file.originals]
@@ -81,6 +83,7 @@ class Results:
         if self.top:
             top = self.store.frame(statement("scoring/stored_scores"), wanted=wanted, top=self.top)
             answers = with_top(answers, top, self.top, on=["doc_key", "model_id"])
+            self.lacks_ranks |= answers[f"label_{self.top}"].count() < answers["predicted"].count()
         return answers.drop("doc_key")
 
     def _found(self, keys: pl.Series) -> pl.DataFrame:

@@ -31,7 +31,7 @@ from warehouse.publishing import preparing_documents
 from warehouse.runs import Run, now
 from warehouse.statements import statement
 from warehouse.store import Store
-from warehouse.wording import counted, option
+from warehouse.wording import counted, log, option
 from warehouse.writer import Writer
 
 if TYPE_CHECKING:
@@ -187,6 +187,13 @@ def _give_out(
                 scored.answers = results.of_frame(files[0], len(frame))
             case _:
                 scored.answers = pl.concat(batches())
+    if results.lacks_ranks:
+        log.warning(
+            "Rows that an earlier model answered have only the likeliest classes that it kept. "
+            "For the present model's, first score with %s and %s.",
+            option("rescore", True),
+            option("top", request.top),
+        )
 
 
 def _tripped_gates(result: Scored, request: ScoreRequest, alarms: list[Alarm]) -> Iterator[str]:

@@ -332,3 +332,28 @@ def test_no_file_is_kept_when_the_model_cannot_be_used(trained, monkeypatch):
     monkeypatch.setattr(probes, "_TOLERANCE", -1)
     assert "probe texts" in trained.fails("score", "t", trained.night("a.csv", 30, 2))
     assert trained.count("documents where split = 'new'") == 0
+
+
+def test_rows_whose_texts_are_edited_later_keep_their_place_and_answer(trained):
+    rows = [(str(index), text) for index, (text,) in enumerate(texts(40, 2))]
+    trained.csv("mon.csv", [("a", "late parcel"), *rows], "id,text")
+    trained.csv("tue.csv", [("a", "refund the fee"), *rows], "id,text")
+    for _ in range(2):
+        result = trained("score", "t", "mon.csv", "tue.csv", "--id", "id", "--output", "out.csv")
+        written = read_csv(trained.folder / "out.csv")
+        assert len(written) == 82 and "Left out" not in result.err
+        assert [r["predicted"] for r in written if r["id"] == "a"] == ["delivery", "billing"]
+    assert (trained.count("predictions"), trained.count("prediction_history")) == (41, 42)
+    trained("verify")
+    trained("forget", "t", "--doc", "a", "--yes")
+    assert "Left out" in trained("score", "t", "mon.csv", "--output", "out.csv").err
+    assert len(read_csv(trained.folder / "out.csv")) == 40
+
+
+def test_top_says_when_an_earlier_model_kept_none(trained):
+    trained("score", "t", path := trained.night("a.csv", 9, 2))
+    trained("train", "t", "--promote")
+    assert "--rescore" in trained("score", "t", path, "--top", 2, "--output", "out.csv").err
+    trained("score", "t", "--rescore", "--top", 2)
+    assert "--rescore" not in trained("score", "t", path, "--top", 2, "--output", "out.csv").err
+    assert all(row["label_2"] for row in read_csv(trained.folder / "out.csv"))
