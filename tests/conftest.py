@@ -7,14 +7,22 @@ import encoders
 import pytest
 from mill import ROOT, Mill, tickets
 
+import cli
 from warehouse.folder import Folder
 from warehouse.store import Store
 
 # Tests run side by side, where OpenMP's spinning threads would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Most run the command line in this process, which then deserves the same tuning.
+cli.tune_process()
 
 INVARIANTS = (Path(__file__).parent / "invariants.sql").read_text()
 OF_DOCUMENTS, OF_MODELS = INVARIANTS.split("-- With a model.")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, lest one core be left to end them alone."""
+    items.sort(key=lambda item: "sixty_nights" not in item.nodeid)
 
 
 @pytest.fixture

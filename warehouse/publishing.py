@@ -8,6 +8,8 @@ import glob
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
 from threading import Thread
 
 import duckdb
@@ -44,10 +46,17 @@ def record_tables(store: Database) -> list[str]:
 
 def published_stamp(folder: Folder) -> Stamp:
     try:
-        with Database.open_read_only(folder.query) as published:
-            return Stamp.of(published)
-    except duckdb.Error:  # Missing or damaged. It holds no data, so it is simply made again.
+        found = folder.query.stat()
+        return _stamp_in(folder.query, (found.st_ino, found.st_size, found.st_ctime_ns))
+    except (duckdb.Error, OSError):  # Missing or damaged. It has no data, so it is made again.
         return Stamp()
+
+
+@lru_cache(maxsize=16)
+def _stamp_in(path: Path, _version: object) -> Stamp:
+    """Opening the file takes longer than many a query, and a notebook asks again and again."""
+    with Database.open_read_only(path) as published:
+        return Stamp.of(published)
 
 
 def publish_runs(store: Database, folder: Folder) -> None:
