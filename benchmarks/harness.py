@@ -50,6 +50,7 @@ class Timing:
 
 def timed(*command: object, python: str = sys.executable) -> Timing:
     """Run a Python script as a whole process."""
+    os.sync()  # Or it would wait for what earlier ones have left unwritten.
     started, peak, done = time.perf_counter(), [0], threading.Event()
     process = psutil.Popen(
         [python, *map(str, command)],
@@ -59,7 +60,7 @@ def timed(*command: object, python: str = sys.executable) -> Timing:
     )
 
     def watch() -> None:
-        while not done.wait(0.05):
+        while not done.wait(0.1):
             try:
                 family = [process, *process.children(recursive=True)]
                 peak.append(sum(member.memory_info().rss for member in family))

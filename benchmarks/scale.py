@@ -1,7 +1,7 @@
 """Big files, big warehouses and many runs.
 
-python benchmarks/scale.py [big_file] [millions] [history] [many_runs] [big_training]
-    [many_classes]
+python benchmarks/scale.py [big_file] [millions] [history] [many_runs] [copies]
+    [big_training] [many_classes]
 """
 
 import random
@@ -130,6 +130,19 @@ def many_runs(folder: Path) -> None:
     )
 
 
+def copies(folder: Path) -> None:
+    mill, _ = trained(folder)
+    rows = mill.split("train")
+    rows = pl.concat([rows, rows[[0] * 4000]])
+    rows.write_csv(path := folder / "copies.csv")
+    mill("load", "t", path)
+    mill("train", "t")
+    rows[1:].write_csv(path)
+    mill("load", "t", path, "--replace")
+    timing = mill("sql", "select count(*) from evaluations where task = 't'")
+    report("After a file with 4,000 copies of one text is replaced:", {"evaluations": timing})
+
+
 def big_training(folder: Path) -> None:
     rows = Mill(folder / "base").load_corpus("banking77").split("train")
     mixed = (
@@ -161,4 +174,4 @@ def many_classes(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(big_file, millions, history, many_runs, big_training, many_classes)
+    run_parts(big_file, millions, history, many_runs, copies, big_training, many_classes)
