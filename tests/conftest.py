@@ -7,14 +7,11 @@ import encoders
 import pytest
 from mill import ROOT, Mill, tickets
 
-import cli
 from warehouse.folder import Folder
 from warehouse.store import Store
 
 # Tests run side by side, where OpenMP's spinning threads would starve each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-# Most run the command line in this process, which then deserves the same tuning.
-cli.tune_process()
 
 INVARIANTS = (Path(__file__).parent / "invariants.sql").read_text()
 OF_DOCUMENTS, OF_MODELS = INVARIANTS.split("-- With a model.")
