@@ -55,7 +55,7 @@ def test_a_stopped_scoring_keeps_its_chunks_and_the_next_does_the_rest(trained, 
         ("warehouse.runs:Run.finish", 1, ["load", "t", "more.csv"]),
         ("warehouse.runs:Run.finish", 1, ["train", "t"]),
         ("warehouse.folder:Folder.expose", 3, ["score", "t", "more.csv"]),
-        ("pipeline.output._no_formulas", 1, ["score", "t", "more.csv", "--output", "out.csv"]),
+        ("pipeline.output.sync", 1, ["score", "t", "more.csv", "--output", "out.csv"]),
         ("warehouse.publishing._publish_run", 1, ["forget", "t", "--run", "2", "--yes"]),
     ],
 )
