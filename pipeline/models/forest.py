@@ -11,7 +11,7 @@ from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
 from pipeline.models.examples import Examples
-from pipeline.models.kind import Files, Kind, pack, unpack
+from pipeline.models.kind import Files, Kind
 from pipeline.settings import Frozen, Positive, Settings
 
 if TYPE_CHECKING:  # It imports numba, which a look at the options should not wait for.
@@ -58,7 +58,7 @@ class Forest(Kind):
         return Scores(np.log(votes + 0.001).astype(np.float32))
 
     def dump(self) -> Files:
-        return {f"{name}.npy": pack(array) for name, array in self.trees._asdict().items()}
+        return self.trees.dump()
 
     @classmethod
     def load(cls, files: Files, terms: pl.DataFrame, settings: Settings) -> Self:
@@ -69,7 +69,7 @@ class Forest(Kind):
 
             trees = Trees.of(io.loads(files["forest.skops"], trusted=["sklearn.tree._tree.Tree"]))
         else:
-            trees = Trees(*(unpack(files[f"{name}.npy"]) for name in Trees._fields))
+            trees = Trees.load(files)
         return cls(trees, Vocabulary(terms, settings))
 
     def importance(self) -> Floats:

@@ -4,6 +4,7 @@ scikit-learn keeps a number for every node and class, nearly all of them 0. With
 takes gigabytes, and far longer to load than to use.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,22 +12,25 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.models.compiling import compiled
+from pipeline.models.kind import Files, pack, unpack
 
 _LEAF = -1
 
 
-class Trees(NamedTuple):
-    # The number of each tree's first node. The next three have a row a node.
+class Nodes(NamedTuple):
+    # The number of each tree's first node. The others have a row a node.
     roots: NDArray[np.int32]
     terms: NDArray[np.int32]
     thresholds: NDArray[np.float64]
     # Where a text goes if the term's weight is at most the threshold, and where if it is more.
     children: NDArray[np.int32]
-    # Each leaf's shares of the classes: the three arrays of a sparse matrix with a row a node.
-    shares: NDArray[np.float64]
-    classes: NDArray[np.int32]
-    starts: NDArray[np.int32]
-    class_count: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Trees:
+    nodes: Nodes
+    # Each leaf's shares of the classes: a sparse matrix with a row a node.
+    shares: Any
     # For each term, how much it does to tell the classes apart.
     importance: NDArray[np.float32]
 
@@ -43,42 +47,57 @@ class Trees(NamedTuple):
             is_leaf = own[:, :1] == _LEAF
             children.append(np.where(is_leaf, _LEAF, own + root))
             shares.append(sparse.csr_array(tree.value[:, 0] * is_leaf))
-        votes = sparse.vstack(shares, format="csr")
-        return cls(
+        nodes = Nodes(
             roots,
             np.concatenate([tree.feature for tree in trees], dtype=np.int32),
             np.concatenate([tree.threshold for tree in trees]),
             np.concatenate(children, dtype=np.int32),
-            votes.data,
-            votes.indices,
-            votes.indptr,
-            np.array(votes.shape[1:], np.int32),
-            forest.feature_importances_.astype(np.float32),
         )
+        importance = forest.feature_importances_.astype(np.float32)
+        return cls(nodes, sparse.vstack(shares, format="csr"), importance)
 
-    def check(self, terms: int) -> None:
+    def dump(self) -> Files:
+        arrays = self.nodes._asdict() | {
+            "shares": self.shares.data,
+            "classes": self.shares.indices,
+            "starts": self.shares.indptr,
+            "shape": np.array(self.shares.shape),
+            "importance": self.importance,
+        }
+        return {f"{name}.npy": pack(array) for name, array in arrays.items()}
+
+    @classmethod
+    def load(cls, files: Files) -> "Trees":
+        def arrays(*names: str) -> tuple[NDArray[Any], ...]:
+            return tuple(unpack(files[f"{name}.npy"]) for name in names)
+
+        shape, importance = arrays("shape", "importance")
+        shares = sparse.csr_array(arrays("shares", "classes", "starts"), tuple(shape))
+        return cls(Nodes(*arrays(*Nodes._fields)), shares, importance)
+
+    def check(self, term_count: int) -> None:
         """These numbers are followed unchecked, so a wrong one would crash the process."""
-        nodes = len(self.terms)
-        is_rooted = ((self.roots >= 0) & (self.roots < nodes)).all()
-        if not is_rooted or (self.thresholds.shape, self.children.shape) != ((nodes,), (nodes, 2)):
+        roots, terms, thresholds, children = self.nodes
+        nodes = self.shares.shape[0]
+        fit = (terms.shape, thresholds.shape, children.shape) == ((nodes,), (nodes,), (nodes, 2))
+        if not fit or not ((roots >= 0) & (roots < nodes)).all():
             raise ValueError("a tree miscounts its nodes")
-        _check_paths(self.terms, self.children, terms)
-        self._leaf_shares().check_format()
+        if self.importance.shape != (term_count,):
+            raise ValueError("the trees are for another vocabulary")
+        _check_paths(terms, children, term_count)
+        self.shares.check_format()
 
     def votes(self, matrix: Any) -> NDArray[np.float64]:
         """Each class's mean share in the leaves that each row comes to."""
-        leaves = np.empty((matrix.shape[0], len(self.roots)), np.int32)
+        trees = len(self.nodes.roots)
+        leaves = np.empty((matrix.shape[0], trees), np.int32)
         rows = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
-        _descend(rows, np.zeros(matrix.shape[1], np.float32), self[:4], leaves)
-        starts = np.arange(0, leaves.size + 1, len(self.roots))
+        _descend(rows, np.zeros(matrix.shape[1], np.float32), tuple(self.nodes), leaves)
         reached = sparse.csr_array(
-            (np.ones(leaves.size), leaves.ravel(), starts), (len(leaves), len(self.terms))
+            (np.ones(leaves.size), leaves.ravel(), np.arange(0, leaves.size + 1, trees)),
+            (len(leaves), self.shares.shape[0]),
         )
-        return np.asarray((reached @ self._leaf_shares()).toarray() / len(self.roots))
-
-    def _leaf_shares(self) -> Any:
-        shape = (len(self.terms), self.class_count.item())
-        return sparse.csr_array((self.shares, self.classes, self.starts), shape)
+        return np.asarray((reached @ self.shares).toarray() / trees)
 
 
 def _check_paths(terms: NDArray[Any], children: NDArray[Any], term_count: int) -> None:

@@ -17,7 +17,7 @@ def fitted(seed, **options):
 @pytest.mark.parametrize("seed", range(3))
 def test_they_vote_as_the_forest_does(seed, options):
     forest, matrix = fitted(seed, **options)
-    (trees := Trees.of(forest)).check(matrix.shape[1])
+    (trees := Trees.load(Trees.of(forest).dump())).check(matrix.shape[1])
     assert np.allclose(trees.votes(matrix), forest.predict_proba(matrix), rtol=0, atol=1e-12)
 
 
@@ -26,3 +26,9 @@ def test_a_damaged_forest_of_format_1_is_refused():
     forest.estimators_[1].tree_.children_right[0] = 10**7
     with pytest.raises(ValueError, match="outside"):
         Trees.of(forest)
+
+
+def test_trees_for_another_vocabulary_are_refused():
+    forest, matrix = fitted(0)
+    with pytest.raises(ValueError, match="another vocabulary"):
+        Trees.of(forest).check(matrix.shape[1] + 1)
