@@ -1,4 +1,4 @@
-"""Gets a weight for each feature and class out of scikit-learn's linear estimators."""
+"""Gets a weight for each feature and class out of scikit-learn's logistic regression."""
 
 import threading
 import warnings
@@ -41,27 +41,23 @@ class _Quiet:
 quietly = _Quiet()
 
 
-def fit_estimator(
-    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
+def fit_regression(
+    regression: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
 ) -> Weights:
-    is_liblinear = getattr(estimator, "solver", "liblinear") == "liblinear"
-    with quietly, _LIBLINEAR if is_liblinear else nullcontext():
-        return _fit(estimator, matrix, examples, row_weights)
+    def fit(matrix: Any, targets: NDArray[Any]) -> None:
+        with quietly, _LIBLINEAR if regression.solver == "liblinear" else nullcontext():
+            regression.fit(matrix, targets, row_weights)
 
-
-def _fit(
-    estimator: Any, matrix: Any, examples: Examples, row_weights: NDArray[Any] | None
-) -> Weights:
     if examples.decision.is_exclusive:
-        estimator.fit(matrix, examples.targets, row_weights)
-        return for_each_class(estimator.coef_.T, estimator.intercept_, examples)
+        fit(matrix, examples.targets)
+        return for_each_class(regression.coef_.T, regression.intercept_, examples)
     matrix = matrix.astype(np.float64)
     weights = np.zeros((matrix.shape[1], len(examples.labels)), np.float32)
     bias = np.ones(len(examples.labels))
     for label, flags in enumerate(examples.targets.T):
         if not flags.all():
-            estimator.fit(matrix, flags, row_weights)
-            weights[:, label], bias[label] = estimator.coef_[0], estimator.intercept_[0]
+            fit(matrix, flags)
+            weights[:, label], bias[label] = regression.coef_[0], regression.intercept_[0]
     return weights, bias
 
 

@@ -17,7 +17,7 @@ from pipeline.models.encoder_choice import (
     chosen_usage,
     require_readable,
 )
-from pipeline.models.estimators import fit_estimator
+from pipeline.models.estimators import fit_regression
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Epoch, outputs_needed
 from pipeline.models.linear import Linear
@@ -79,7 +79,7 @@ class _HeadTeacher:
         examples = examples.sample(_MOST_ROWS)
         vectors = self.encoder.encode(examples.rows["text"])
         regression = LogisticRegression(C=self.cost, max_iter=1000)
-        head = np.vstack(fit_estimator(regression, vectors, examples, examples.weights))
+        head = np.vstack(fit_regression(regression, vectors, examples, examples.weights))
         if outputs_needed(examples) == 1:  # Each of two classes has half of the log-odds.
             head /= 2
         return head.astype(np.float32)

@@ -15,7 +15,7 @@ from pipeline.features.bag import Floats, Rows
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.decisions.decision import Scores
-from pipeline.models.estimators import Weights, fit_estimator, for_each_class, quietly
+from pipeline.models.estimators import Weights, fit_regression, for_each_class, quietly
 from pipeline.models.examples import Examples
 from pipeline.models.kind import Files, Kind, needs_softmax, outputs_needed, pack, unpack
 from pipeline.models.weights import hold_weights, read_weights
@@ -119,7 +119,7 @@ class Logistic(WeightMatrix):
             cost = 1
         cost = cls.options(settings).cost or cost
         regression = LogisticRegression(C=cost, max_iter=200, random_state=settings.seed, **solver)
-        return fit_estimator(regression, examples.matrix(vocabulary), examples, examples.weights)
+        return fit_regression(regression, examples.matrix(vocabulary), examples, examples.weights)
 
 
 class Bayes(WeightMatrix):

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from pipeline.features.bag import Floats
 from pipeline.features.encoders.encoder import Encoder
-from pipeline.models.estimators import fit_estimator
+from pipeline.models.estimators import fit_regression
 from pipeline.models.examples import Examples
 from pipeline.models.linear import Linear
 
@@ -66,7 +66,7 @@ def self_train(
     terms *= _LINEAR_SPREAD / _spread(matrix[::10] @ terms)
     used = weights > 0
     regression = LogisticRegression(C=head_cost, max_iter=40, tol=1e-3)
-    head, bias = fit_estimator(regression, vectors[used], guessed().where(used), weights[used])
+    head, bias = fit_regression(regression, vectors[used], guessed().where(used), weights[used])
     head = np.vstack([head, bias - centre @ head]) * _HEAD_SPREAD / _spread(vectors @ head + bias)
     return Linear(terms, np.zeros(classes), vocabulary), head.astype(np.float32)
 
