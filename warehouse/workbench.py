@@ -52,4 +52,5 @@ def _workbench() -> Database:
         disabled_optimizers="join_order,build_side_probe_side,common_subplan",
     )
     database.execute(statement("features/macros"))
+    database.execute(statement("features/key_macros"))
     return database
