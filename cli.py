@@ -104,8 +104,11 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def tune_process() -> None:
-    """What a library could not ask of the program that imports it."""
+def main() -> None:
+    stopping.stop_on_signals()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Imports make many objects and no garbage, so the collector would only slow the start.
     gc.set_threshold(500_000)
     keep_freed_memory()
@@ -113,14 +116,6 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # A thread that comes back from a library should not wait 5 ms for one that is importing.
     sys.setswitchinterval(0.0005)
-
-
-def main() -> None:
-    stopping.stop_on_signals()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # cron's locale may be ASCII.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    tune_process()
     code = run(sys.argv[1:])
     # All is closed and on disk by now. Taking the interpreter apart would cost another tenth of
     # a second.

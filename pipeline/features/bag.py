@@ -15,6 +15,12 @@ from pipeline.features.vocabulary import Vocabulary
 Floats = NDArray[np.float32]
 
 
+def squared_lengths(matrix: Any) -> Any:
+    """Of the rows of a matrix in CSR form. Its own `power` would sort them first."""
+    squares = (matrix.data**2, matrix.indices, matrix.indptr)
+    return scipy.sparse.csr_array(squares, matrix.shape).sum(axis=1)
+
+
 class Rows(NamedTuple):
     """A matrix of texts and terms in a tenth of the room: a word's subwords are listed once."""
 
@@ -28,9 +34,7 @@ class Rows(NamedTuple):
         return sum(rest, start=first)
 
     def squared_lengths(self) -> Floats:
-        parts = self._parts()
-        squares = (scipy.sparse.csr_array((p.data**2, p.indices, p.indptr), p.shape) for p in parts)
-        return np.asarray(sum(part.sum(axis=1) for part in squares), np.float32)
+        return np.asarray(sum(map(squared_lengths, self._parts())), np.float32)
 
     def _parts(self) -> list[Any]:
         """They share no term, since subwords are terms of their own."""

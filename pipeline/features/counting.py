@@ -42,7 +42,7 @@ def _count(family: str, lengths: range, tokens: pl.DataFrame) -> pl.DataFrame:
     table = TokenTable.of(tokens[_column(family)])
     count = partial(
         compute,
-        token_table=table.frame().with_columns(table.docs()),
+        token_table=table.ngrams(lengths[-1]).with_columns(table.docs()),
         spellings=table.spellings,
         classes=tokens.select("class").with_row_index("doc"),
     )

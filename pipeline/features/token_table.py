@@ -74,23 +74,18 @@ class TokenTable:
         """The position of each text's first code, and then the number of positions."""
         return np.concatenate([[0], np.cumsum(self.lengths + 1)])
 
-    def frame(self) -> pl.DataFrame:
-        """A row for each token, with the next four beside it: five views of one array."""
-        return pl.DataFrame(dict(zip(_COLUMNS, self._shifted(), strict=True)))
-
     def ngrams(
         self, n: int | NDArray[np.int64], positions: NDArray[np.int64] | None = None
     ) -> pl.DataFrame:
-        """The same rows, or those at some positions, each with the `n` tokens that are meant."""
-        columns = self._shifted()
+        """A row for each token, or for those at some positions, with the next four beside it, and
+        the number `n` of them that are meant. Without positions, they are five views of one array.
+        """
+        columns = [self.codes[by : by + self.starts[-1]] for by in range(len(_COLUMNS))]
         if positions is not None:
             columns = [codes.take(positions) for codes in columns[: np.max(n, initial=1)]]
             columns += columns[:1] * (len(_COLUMNS) - len(columns))  # These are never read.
         lengths = np.full(len(columns[0]), n, np.int8)
         return pl.DataFrame({"n": lengths, **dict(zip(_COLUMNS, columns, strict=True))})
-
-    def _shifted(self) -> list[NDArray[np.uint32]]:
-        return [self.codes[by : by + self.starts[-1]] for by in range(len(_COLUMNS))]
 
     def docs(self) -> pl.Series:
         """The text that each position belongs to."""

@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from pipeline.batches import in_parallel, slices
+from pipeline.features.bag import squared_lengths
 from pipeline.features.counting import count_terms
 from pipeline.features.texts import Texts
 from pipeline.features.vocabulary import Vocabulary
@@ -59,6 +60,5 @@ class Presence(NamedTuple):
 
 def unit_rows(matrix: Any) -> Any:
     """Of a matrix in CSR form."""
-    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    lengths = np.sqrt(squares.sum(axis=1)).clip(1e-9).repeat(np.diff(matrix.indptr))
+    lengths = np.sqrt(squared_lengths(matrix)).clip(1e-9).repeat(np.diff(matrix.indptr))
     return sparse.csr_array((matrix.data / lengths, matrix.indices, matrix.indptr), matrix.shape)
