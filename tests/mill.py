@@ -162,15 +162,23 @@ def signalled(mill, place, nth, number, *arguments, code=130):
 
 
 def traces(mill, secret):
-    """Where a secret is: in any file's bytes, or in any table once it is decompressed."""
-    files = [path for path in mill.root.rglob("*") if path.is_file()]
+    """Where a secret is: in any file's bytes, or in any table once it is decompressed.
+
+    A short one is looked for only in text, since compressed bytes and weights spell it by chance.
+    """
+    is_long = len(secret.encode()) > 4
+    files = [path for path in mill.root.rglob("*") if path.is_file() and is_long]
     found = [path.name for path in files if secret.encode() in path.read_bytes().lower()]
     with mill.store() as store:
-        names = store.sql("select table_name from duckdb_tables() where schema_name = 'record'")
-        for (name,) in names.fetchall():
+        tables = store.sql(
+            "select table_name, list(column_name) from duckdb_columns() "
+            f"where schema_name = 'record' and (data_type != 'BLOB' or {is_long}) group by all"
+        )
+        for name, columns in tables.fetchall():
             published = f"read_parquet('{mill.root}/published/*/{name}.parquet')"
             both = f"from record.{name} union all from {published}"
-            if store.execute(f"from ({both}) t where t::varchar ilike '%{secret}%'").fetchall():
+            rows = f"select columns({columns}) from ({both})"
+            if store.execute(f"from ({rows}) t where t::varchar ilike '%{secret}%'").fetchall():
                 found.append(name)
         found += map(str, stray_files(Folder(mill.root)))
     return found

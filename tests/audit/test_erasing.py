@@ -205,7 +205,7 @@ def test_terms_that_only_erased_documents_hold_leave_every_model(trained, settin
     assert trained.count(held("鑫")) == 0 < trained.count(held("zq"))
     forget_text(trained, SECRET)
     assert trained.count(held("zq")) == 0 < trained.count(held("wy"))
-    assert traces(trained, "zqx") == traces(trained, "鑫") == []
+    assert [piece for piece in ("zqx", "zqxjk", "鑫", "鑫淼") if traces(trained, piece)] == []
     for run_id in trained.column("select distinct run_id from predictions"):
         trained("verify", run_id)
     trained("explain", "t", "--text", f"refund {SECRET}")

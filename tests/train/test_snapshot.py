@@ -64,7 +64,7 @@ def test_a_document_forgotten_meanwhile_is_not_in_the_model(trained, meanwhile):
     )
     meanwhile(lambda: succeeds(trained, "forget", "t", "--doc", "n1", "--yes"))
     assert "starts again" in trained("train", "t").err
-    assert traces(trained, "zqx") == []
+    assert traces(trained, "zqx") == traces(trained, "zqxjk") == []
     assert trained.value("select count(distinct checksum) from record.model_files") == 2
 
 
