@@ -21,8 +21,9 @@ def test_it_finds_what_a_dictionary_finds(count, rounds, monkeypatch):
     ids = {term: 7 + number for number, term in enumerate(dict.fromkeys(spelt))}
     index = TermIndex(table_of(list(ids)), np.array(list(ids.values()), np.int32), count + 7)
     text = " ".join(ids) + "".join(chance.choices(letters, k=5000))
+    ended = text + "$"
     for n in range(1, 6):
-        expected = [ids.get((text + "$")[at : at + n], count + 7) for at in range(len(text) + 1)]
+        expected = [ids.get(ended[at : at + n], count + 7) for at in range(len(ended))]
         assert index.find(table_of([text]), n).tolist() == expected
 
 
