@@ -20,7 +20,9 @@ from warehouse.workbench import compute
 
 RARE_BELOW = 10
 # A low cost keeps the model from bending to the wrong labels of the other folds.
-_JUDGE = Recipe({"folds": 5, "cost": 0.3})
+_JUDGE = Recipe({"cost": 0.3})
+# From here on, three folds find about as much as five, in half the time.
+_MANY_ROWS = 10_000
 _JUDGED = {"doc_key": pl.Int64, "suggested": pl.String, "doubt": pl.Float64}
 
 
@@ -76,7 +78,8 @@ def find_suspects(corpus: Corpus) -> pl.DataFrame:
 
 def _judge(corpus: Corpus) -> pl.DataFrame:
     """Each row's label, as seen by a model that did not learn from it."""
-    examples = corpus.examples(corpus.settings(_JUDGE))
+    recipe = _JUDGE.with_values({"folds": 5 if len(corpus.rows) < _MANY_ROWS else 3})
+    examples = corpus.examples(corpus.settings(recipe))
     held = hold_out(replace(examples, rows=examples.rows.with_columns(measures=True)))
     if held is None:
         return pl.DataFrame(schema=_JUDGED)
