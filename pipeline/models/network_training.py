@@ -20,6 +20,8 @@ from pipeline.progress import progress
 from pipeline.settings import Frozen, Positive, Rate, Share
 
 SCORING_ROWS = 1024
+# A fall in a text's loss that is not worth another epoch.
+_LEAST_GAIN = 0.001
 _SEEDING = threading.Lock()
 
 
@@ -85,6 +87,11 @@ def train(
         loss(from_logits=True),
         metrics=[accuracy if exclusive else keras.metrics.BinaryAccuracy("accuracy", threshold=0)],
     )
+    stopping = keras.callbacks.EarlyStopping(
+        min_delta=_LEAST_GAIN / targets.shape[1],  # The loss is a mean over the labels.
+        patience=options.patience,
+        restore_best_weights=True,
+    )
     epochs: list[Epoch] = []
     clock = [time.perf_counter()]
     with progress("Training epochs", options.epochs) as advance:
@@ -102,10 +109,7 @@ def train(
             dataset(learning, size),
             validation_data=dataset(validating, SCORING_ROWS),
             epochs=options.epochs,
-            callbacks=[
-                keras.callbacks.EarlyStopping(patience=options.patience, restore_best_weights=True),
-                keras.callbacks.LambdaCallback(on_epoch_end=record),
-            ],
+            callbacks=[stopping, keras.callbacks.LambdaCallback(on_epoch_end=record)],
             shuffle=False,
             verbose=0,
         )

@@ -18,6 +18,15 @@ def test_a_network_records_its_epochs_and_stops_early(mill):
     assert losses.index(min(losses)) == len(losses) - 3
 
 
+def test_a_network_stops_once_it_has_nothing_left_to_gain(mill):
+    mill("load", "t", mill.csv("a.csv", tickets(300)))
+    settings = ("embedding=16", "units=[16]", "epochs=60", "learning_rate=0.02", "batch_size=32")
+    mill("train", "t", "--model", "gru", *(word for each in settings for word in ("--set", each)))
+    losses = mill.column("select validation_loss from epochs order by epoch")
+    assert losses[-4] - 0.001 < min(losses[-3:]) < losses[-4]
+    assert len(losses) < 60
+
+
 def test_a_missing_extra_gives_the_install_command(trained, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     assert 'pip install ".[neural]"' in trained.fails("train", "t", "--model", "gru")
