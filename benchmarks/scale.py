@@ -7,6 +7,7 @@ python benchmarks/scale.py [big_file] [millions] [history] [many_runs] [copies]
 import random
 import sys
 import uuid
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import polars as pl
@@ -110,13 +111,12 @@ def many_runs(folder: Path) -> None:
     import cli
 
     tonight = folder / "tonight.parquet"
-    with (folder / "log").open("w") as sys.stdout:  # In this process, to spare 1,000 starts.
-        for seed in range(1000):
+    with (folder / "log").open("w") as log, redirect_stdout(log), redirect_stderr(log):
+        for seed in range(1000):  # In this process, to spare as many starts.
             with_ids(texts, 1000, seed, tonight)
             cli.run(
                 ["--warehouse", str(mill.folder), "score", "thucnews", str(tonight), "--id", "id"]
             )
-    sys.stdout = sys.__stdout__
     last_night = "from predictions where run_id = (select max(run_id) from runs)"
     report(
         "After ten million texts and then 1,000 nights of 1,000:",
@@ -169,6 +169,8 @@ def many_classes(folder: Path) -> None:
     pl.DataFrame(rows, ["text", "label"], orient="row").write_parquet(folder / "many.parquet")
     mill = Mill(folder / "many")
     timings = {"load": mill("load", "t", folder / "many.parquet"), "train": mill("train", "t")}
+    night(pl.Series([text for text, _ in rows]), len(rows)).write_csv(folder / "tonight.csv")
+    timings["score as many"] = mill("score", "t", folder / "tonight.csv")
     report("27,000 rows in 9,000 classes:", timings)
     print(timings["train"].output)
 

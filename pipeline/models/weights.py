@@ -10,6 +10,8 @@ from pipeline.features.bag import Bag, Floats
 from pipeline.features.vocabulary import Vocabulary
 from pipeline.models.kind import Files, pack, unpack
 
+_COMMON_SHARE = 0.25
+
 
 class DenseWeights:
     def __init__(self, weights: NDArray[Any], vocabulary: Vocabulary) -> None:
@@ -32,10 +34,16 @@ class SparseWeights:
         self._by_class = scipy.sparse.csc_array(weights)
         self._by_class.data = self._by_class.data.astype(np.float16).astype(np.float32)
         self._by_class.check_format()  # SciPy would follow a damaged index unchecked.
-        self._by_term = self._by_class.tocsr()
+        by_term = self._by_class.tocsr()
+        # A few common terms count for many classes, and are far quicker to add as full rows.
+        self._is_common = np.diff(by_term.indptr) > _COMMON_SHARE * by_term.shape[1]
+        self._common, self._rare = by_term[self._is_common].toarray(), by_term[~self._is_common]
 
     def scores(self, bag: Bag) -> Floats:
-        return np.asarray((bag.matrix() @ self._by_term).toarray())
+        matrix = bag.matrix()
+        scores: Floats = matrix[:, self._is_common] @ self._common
+        scores += (matrix[:, ~self._is_common] @ self._rare).toarray()
+        return scores
 
     def of_class(self, output: int) -> Floats:
         return np.asarray(self._by_class[:, [output]].toarray()[:, 0])

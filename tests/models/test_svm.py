@@ -7,13 +7,17 @@ import numpy as np
 import polars as pl
 import pytest
 from mill import tickets
+from scipy import sparse
 from sklearn.svm import LinearSVC
 
+import labelmill
 from pipeline import batches
 from pipeline.features import frequencies
+from pipeline.features.texts import Texts
 from pipeline.models import svm
 from pipeline.models.kind import unpack
 from pipeline.models.linear import Linear
+from pipeline.models.weights import hold_weights
 from pipeline.train import evaluation
 from pipeline.train.corpus import Corpus
 from pipeline.train.learning import learn
@@ -93,3 +97,15 @@ def test_with_too_many_weights_the_largest_serve_every_command(trained, monkeypa
     with zipfile.ZipFile("model.zip") as archive:
         [name] = [name for name in archive.namelist() if name.endswith("kept_terms.npy")]
         assert len(unpack(archive.read(name))) == 3 * 900
+
+
+def test_thinned_weights_score_as_the_same_whole_ones(trained):
+    model = labelmill.Warehouse(trained.root).task("t").model()._model
+    vocabulary, chance = model.classifier.vocabulary, np.random.default_rng(0)
+    weights = chance.normal(size=(len(vocabulary), 40))
+    weights *= chance.random(weights.shape) < chance.random((len(weights), 1)) ** 2
+    texts = pl.Series(["", *(text for text, _ in tickets(50))])
+    bag = Texts(texts, model.card.settings).bag(vocabulary)
+    thinned = hold_weights(sparse.csc_array(weights), vocabulary)
+    whole = hold_weights(weights, vocabulary)
+    np.testing.assert_allclose(thinned.scores(bag), whole.scores(bag), atol=1e-4)
