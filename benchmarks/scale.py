@@ -117,14 +117,18 @@ def many_runs(folder: Path) -> None:
             cli.run(
                 ["--warehouse", str(mill.folder), "score", "thucnews", str(tonight), "--id", "id"]
             )
-    last_night = "from predictions where run_id = (select max(run_id) from runs)"
+    by_class = "select predicted, count(*) from predictions where run_id = {} group by all".format
+    last = "(select max(run_id) from predictions)"
     report(
         "After ten million texts and then 1,000 nights of 1,000:",
         {
             "status": mill("status"),
-            "last night's predictions": mill(
-                "sql", f"select predicted, count(*) {last_night} group by all"
+            "last night's predictions": mill("sql", by_class(last)),
+            "the same, by the run's number": mill(
+                "sql", by_class(mill.frame(f"select {last}").item())
             ),
+            "review": mill("review", "thucnews", "--output", folder / "review.csv"),
+            "verify": mill("verify"),
             "100 new texts": mill("score", "thucnews", with_ids(texts, 100, 0, tonight)),
         },
     )
