@@ -33,18 +33,18 @@ _MATCHES = pl.Schema(
 
 def recognize(store: Database, task: str, staged: Staged) -> pl.DataFrame:
     """Each known row's position, its document's key and state, and the latest file that had it."""
-    incoming = staged.documents.select("position", "text_bytes", *_ROW)
     files = store.frame(
         statement("load/recent_files"),
-        incoming=incoming.select("text_hash"),
+        incoming=staged.documents.select("text_hash"),
         task=task,
         split=staged.split,
         name=Path(staged.source.name).name,
         most_files=_MOST_FILES,
-        most_rows=max(_LEAST_ROWS, 2 * len(incoming)),
+        most_rows=max(_LEAST_ROWS, 2 * staged.rows),
     )
     if files.is_empty():
         return pl.DataFrame(schema=_MATCHES)
+    incoming = staged.documents.select("position", "text_bytes", *_ROW)
     recent = store.frame(
         statement("load/recent_rows"), recent_files=files, incoming=incoming.select(_ROW), task=task
     )

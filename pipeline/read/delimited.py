@@ -79,7 +79,7 @@ def _batches(source: Source, encoding: str, dialect: Dialect) -> Iterator[Batch]
         for _ in range(dialect.skipped_lines):
             file.readline()
         number, lines = dialect.skipped_lines + 1, _marked_lines(dialect, "")
-        for block in in_parallel(partial(_marked_lines, dialect), text_blocks(file), threads=1):
+        for block in in_parallel(partial(_marked_lines, dialect), text_blocks(file)):
             lines = pl.concat([lines, block])
             batch, used = _parse_paragraphs(lines, number, dialect) or _parse(
                 lines, number, dialect, more_follow=True
