@@ -1,10 +1,15 @@
 """Holds a file's batches between reading and using them, in memory or else on disk."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
 
 import polars as pl
+
+from pipeline.batches import in_parallel, meanwhile
 
 # So much of all of a command's files stays in memory. A text counts twice where an output is to
 # repeat it, though its bytes are mostly shared.
@@ -24,6 +29,7 @@ class Spool:
         self._batches: list[pl.DataFrame | Path] = []
         self.schemas: list[pl.Schema] = []
         self.is_in_memory = True
+        self._writing: Future[None] | None = None
 
     def append(self, batch: pl.DataFrame) -> None:
         self.schemas.append(batch.schema)
@@ -36,12 +42,11 @@ class Spool:
 
     def batches(self, *columns: str) -> Iterator[pl.DataFrame]:
         """With the given columns, or all of them."""
-        for batch in self._batches:
-            if isinstance(batch, Path):
-                with batch.open("rb") as file:  # polars would take a path for a pattern.
-                    yield pl.read_ipc(file, columns=list(columns) or None)
-            else:
-                yield batch.select(columns or pl.all())
+        self._wait()
+        read = partial(_read, columns)
+        if self.is_in_memory:
+            return map(read, self._batches)
+        return in_parallel(read, self._batches, threads=1)
 
     def joined(self, least_bytes: int) -> Iterator[pl.DataFrame]:
         """Fewer and longer batches: one, if they are in memory anyway."""
@@ -73,5 +78,23 @@ class Spool:
         if isinstance(batch, Path):
             return batch
         path = self._scratch / f"{uuid4().hex}.arrow"
-        batch.write_ipc(path, compression="lz4")
+        self._wait()
+        # Opened here, so that no file appears once a failed command has cleared its folder.
+        self._writing = meanwhile(partial(_write, batch, path.open("wb")))
         return path
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+
+def _write(batch: pl.DataFrame, file: IO[bytes]) -> None:
+    with file:
+        batch.write_ipc(file, compression="lz4")
+
+
+def _read(columns: tuple[str, ...], batch: pl.DataFrame | Path) -> pl.DataFrame:
+    if isinstance(batch, Path):
+        with batch.open("rb") as file:  # polars would take a path for a pattern.
+            return pl.read_ipc(file, columns=list(columns) or None)
+    return batch.select(columns or pl.all())

@@ -357,3 +357,17 @@ def test_top_says_when_an_earlier_model_kept_none(trained):
     trained("score", "t", "--rescore", "--top", 2)
     assert "--rescore" not in trained("score", "t", path, "--top", 2, "--output", "out.csv").err
     assert all(row["label_2"] for row in read_csv(trained.folder / "out.csv"))
+
+
+def test_a_file_whose_last_batch_cannot_be_set_aside_is_not_taken(trained, monkeypatch):
+    def no_room(batch, file):
+        file.close()
+        raise OSError("No space left on device")
+
+    path = trained.night("a.csv", 30, 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(spool, "ROOM_BYTES", 0)
+        patch.setattr(spool, "_write", no_room)
+        assert "No space left" in trained.fails("score", "t", path)
+    assert trained.count("documents where split = 'new'") == 0
+    assert trained.json("score", "t", path)[0]["scored"] == 30
